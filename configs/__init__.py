@@ -1,0 +1,1 @@
+"""Gin presets, one file per method."""

@@ -1,7 +1,6 @@
 """One reader for each format in which the named datasets were published."""
 
 import contextlib
-import io
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
@@ -153,7 +152,7 @@ def _undirected(ends: Any, ids: np.ndarray) -> Graph:
 
 def _from_one_hot(matrix: np.ndarray) -> Labels:
     names = tuple(map(str, range(matrix.shape[1])))
-    return Labels("classification", matrix.argmax(axis=1), matrix.any(axis=1), names)
+    return Labels("classification", matrix.argmax(axis=1), matrix.sum(axis=1) > 0, names)
 
 
 def _named(labels: Labels, names: dict[int, str]) -> Labels:
@@ -179,10 +178,10 @@ def _read_pickled_matrix(path: Path) -> sp.csr_array:
 
 
 def _read_integers(path: Path, skiprows: int = 0) -> np.ndarray:
-    text = path.read_text()
-    if not text.endswith("\n"):
-        raise ValueError("the last line is cut short")
-    return np.loadtxt(io.StringIO(text), dtype=np.int64, skiprows=skiprows, ndmin=2)
+    lines = path.read_text().splitlines(keepends=True)[skiprows:]
+    if not lines or not lines[-1].endswith("\n"):
+        raise ValueError("the file is cut short")
+    return np.loadtxt(lines, dtype=np.int64, ndmin=2)
 
 
 def _read_csv(path: Path, dtype: type) -> np.ndarray:

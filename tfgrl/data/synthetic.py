@@ -10,7 +10,7 @@ from tfgrl.graph import SPLITS, Graph, Labels
 
 FIRST_NODES = 40
 # Nodes arrive in batches of this share of the graph so far, and link only to earlier batches.
-GROWTH = 0.1
+GROWTH = 0.05
 MAX_REDRAWS = 30
 RADIUS = 300
 RADIAL_VARIANCE = 7_000

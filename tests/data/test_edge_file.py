@@ -73,6 +73,13 @@ def test_parquet(read):
         read(frame.assign(target=[1.0, float("nan")]).to_parquet())
 
 
+def test_file_that_comes_in_many_blocks(read, monkeypatch):
+    monkeypatch.setattr("tfgrl.data.delimited._BLOCK_BYTES", 64)
+    pairs = [(f"n{n % 37}", f"n{n}") for n in range(300)]
+    graph = read("from,to\n" + "".join(f"{a},{b}\n" for a, b in pairs))
+    assert edges(graph) == dict.fromkeys(pairs, 1)
+
+
 def test_direction(read):
     assert edges(read("from,to,weight\n0,1,2\n1,0,5\n")) == {("0", "1"): 2, ("1", "0"): 5}
 

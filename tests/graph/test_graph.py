@@ -12,10 +12,6 @@ from tfgrl import Graph, InputError, Labels
 edge_rows = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4), st.integers(0, 3)), min_size=1)
 
 
-def fault(reason, *case):
-    return pytest.param(*case, marks=pytest.mark.xfail(reason=reason))
-
-
 def weights_by_id(graph):
     return {(graph.ids[a], graph.ids[b]): w for (a, b), w in graph.matrix.todok().items()}
 
@@ -86,9 +82,7 @@ def test_duplicates_are_merged_and_reported(sources, targets, weights, weight, n
     assert note in graph.describe()
 
 
-@pytest.mark.parametrize(
-    "weight", [-1, np.nan, np.inf, 1e300, None, fault("not an InputError", "heavy")]
-)
+@pytest.mark.parametrize("weight", [-1, np.nan, np.inf, 1e300, None, "heavy"])
 def test_bad_weight_names_the_edge(weight):
     with pytest.raises(InputError, match="edge 1 "):
         Graph.from_edges([0, 1], [1, 2], [1, weight])
@@ -101,7 +95,7 @@ def test_bad_weight_names_the_edge(weight):
         [0, 1, 7, 8],
         [0, 10**9, 1, 2],
         [2**70, 2**70 + 1, 1, 2],
-        fault("ids pass through float64", [2**63, -1, 2**63 + 1, -2]),
+        [2**63, -1, 2**63 + 1, -2],
         ["a", 1, "1", 2],
         [(0, 0), (0, 1), (1, 0), (1, 1)],
     ],
@@ -195,7 +189,7 @@ def test_splits_take_masks_or_rows():
         ([[1, 1], [np.nan, 1]], "multilabel", [[1, 1], [0, 0]], [1, 0]),
         (sp.csr_array([[0, 1], [0, 0]]), "multilabel", [[0, 1], [0, 0]], [1, 1]),
         ([0.5, np.nan], "regression", [[0.5], [0]], [1, 0]),
-        fault("read as classes", [0.5, None], "regression", [[0.5], [0]], [1, 0]),
+        ([0.5, None], "regression", [[0.5], [0]], [1, 0]),
         ([[2, 3], [4, 5]], "regression", [[2, 3], [4, 5]], [1, 1]),
     ],
 )

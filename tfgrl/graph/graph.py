@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from tfgrl.graph.edges import count_edges, merge_edges
 from tfgrl.graph.labels import Labels
 from tfgrl.graph.splits import SPLITS
 
-Features = np.ndarray | sp.csr_array
+Features: TypeAlias = np.ndarray | sp.csr_array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +63,7 @@ class Graph:
     ) -> Self:
         """From edges given as row numbers into `ids`. `node_data` goes to `with_nodes`."""
         if weights is not None:
-            weights = np.asarray(weights, dtype=np.float64)
+            weights = np.asarray(pd.to_numeric(np.asarray(weights), errors="coerce"), np.float64)
             _check_length("weights", len(weights), len(sources), "edges")
         matrix, notes = merge_edges(sources, targets, weights, len(ids), directed)
         return cls(matrix, ids, directed, notes=notes).with_nodes(**node_data)
@@ -78,15 +78,20 @@ class Graph:
         the ids that occur, sorted.
         """
         _check_length("targets", len(targets), len(sources), "sources")
-        ends = pd.Index(sources, tupleize_cols=False).append(pd.Index(targets, tupleize_cols=False))
+        first, second = _index(sources), _index(targets)
+        if first.dtype != second.dtype:
+            # A common type could be float, which cannot tell large integers apart.
+            first, second = first.astype(object), second.astype(object)
+        ends = _index(np.concatenate([first, second]))
         if ends.hasnans:
             raise InputError(f"edge {ends.isna().argmax() % len(sources)} lacks an id")
         if ids is None:
             rows, index = pd.factorize(ends, sort=True)
         else:
-            index = pd.Index(ids, tupleize_cols=False)
+            index = _index(ids)
             rows = _look_up(index, ends)
-        return cls.from_rows(*np.split(rows, 2), weights, ids=index.to_numpy(), **options)
+        source_rows, target_rows = np.split(rows, 2)
+        return cls.from_rows(source_rows, target_rows, weights, ids=index.to_numpy(), **options)
 
     @classmethod
     def from_scipy(
@@ -97,11 +102,11 @@ class Graph:
         size = entries.shape[0]
         if entries.shape != (size, size):
             raise InputError(f"matrix must be square, got shape {entries.shape}")
-        ids = np.arange(size) if ids is None else pd.Index(ids, tupleize_cols=False).to_numpy()
+        ids = np.arange(size) if ids is None else _index(ids).to_numpy()
         _check_length("ids", len(ids), size, "nodes")
         if directed is None:
             directed = (entries != entries.T).nnz > 0
-        graph = cls.from_rows(*entries.coords, entries.data, ids=ids, directed=directed)
+        graph = cls.from_rows(entries.row, entries.col, entries.data, ids=ids, directed=directed)
         return replace(graph, notes=()).with_nodes(**node_data)
 
     @classmethod
@@ -173,7 +178,7 @@ class Graph:
 
     def rows(self, ids: Any) -> np.ndarray:
         """The row number of each id."""
-        return _look_up(pd.Index(self.ids, tupleize_cols=False), pd.Index(ids, tupleize_cols=False))
+        return _look_up(_index(self.ids), _index(ids))
 
     def labelled(self, split: str) -> np.ndarray:
         """The rows of `split` that have a label; none if the graph lacks that split."""
@@ -248,6 +253,10 @@ class Graph:
 def _check_length(name: str, actual: int, expected: int, unit: str) -> None:
     if actual != expected:
         raise InputError(f"{name} has {actual:,} rows, but there are {expected:,} {unit}")
+
+
+def _index(ids: Any) -> pd.Index:
+    return pd.Index(ids, tupleize_cols=False)
 
 
 def _look_up(index: pd.Index, ids: pd.Index) -> np.ndarray:

@@ -55,7 +55,8 @@ class Labels:
             return cls.multilabel(labels)
         array = np.asarray(labels)
         wide = array.ndim == 2 and array.shape[1] > 1
-        if array.dtype.kind in "OUS" and not wide:
+        fractions = pd.api.types.infer_dtype(array.ravel()) in ("floating", "mixed-integer-float")
+        if array.dtype.kind in "OUS" and not wide and not fractions:
             return cls.classes(np.asarray(labels, dtype=object).ravel())
         numbers = np.nan_to_num(array.astype(float))
         if wide and np.isin(numbers, (0, 1)).all():
@@ -70,7 +71,7 @@ class Labels:
         values = values.reshape(len(values), -1)
         if np.isinf(values).any():
             raise InputError(f"the label in row {np.isinf(values).any(1).argmax()} is infinite")
-        known = ~np.isnan(values).any(axis=1)
+        known = np.asarray(~np.isnan(values).any(axis=1))
         values[~known] = 0
         names = range(values.shape[1]) if names is None else names
         return cls(task, values, known, tuple(map(str, names)))

@@ -1,1 +1,5 @@
-"""."""
+"""Sparse linear algebra on TensorFlow's CSR kernel."""
+
+from tfgrl.linalg.csr import CSR, Matrix, matmul, power_blocks, to_dense, with_values
+
+__all__ = ["CSR", "Matrix", "matmul", "power_blocks", "to_dense", "with_values"]

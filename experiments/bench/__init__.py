@@ -1,0 +1,1 @@
+"""Speed and memory beside PyTorch Geometric. Each measurement runs in a process of its own."""

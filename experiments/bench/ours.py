@@ -7,6 +7,7 @@ from typing import Any
 import keras
 import numpy as np
 import scipy.sparse as sp
+import tensorflow as tf
 
 import tfgrl
 from tfgrl import layers
@@ -22,7 +23,9 @@ def make_layer(spec: dict[str, Any], units: int, last: bool) -> keras.Layer:
     return kind[spec["layer"]](units, activation=activation)
 
 
-def time_fit(graph: tfgrl.Graph, spec: dict[str, Any], features: int, classes: int) -> None:
+def time_fit(
+    batch: tf.data.Dataset, nodes: int, spec: dict[str, Any], features: int, classes: int
+) -> None:
     """A step of `model.fit` on a plain Keras model."""
     x, adjacency = keras.Input((features,), sparse=spec["sparse"]), layers.adjacency_input()
     h = x
@@ -31,10 +34,10 @@ def time_fit(graph: tfgrl.Graph, spec: dict[str, Any], features: int, classes: i
     h = make_layer(spec, classes, True)([h, adjacency])
     h = layers.MixHopOutput(classes)(h) if spec["layer"] == "mixhop" else h
     model = keras.Model([x, adjacency], h)
-    steps = max(1, min(100, 500_000 // graph.num_nodes))
+    steps = max(1, min(100, 500_000 // nodes))
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile(keras.optimizers.Adam(0.01), loss, steps_per_execution=steps)
-    batches = graph.dataset("train", sparse=spec["sparse"]).repeat(steps)
+    batches = batch.repeat(steps)
     report(
         lambda: model.fit(batches, shuffle=False, verbose=0),
         steps,
@@ -52,7 +55,9 @@ def main(path: str, spec: dict[str, Any]) -> None:
         labels=labels,
         splits={"train": data["train"], "validation": data["validation"]},
     )
-    time_fit(graph, spec, features.shape[1], labels.max() + 1)
+    batch, width = graph.dataset("train", sparse=spec["sparse"]), features.shape[1]
+    del graph, features
+    time_fit(batch, len(labels), spec, width, labels.max() + 1)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,11 @@ def dataset(
     # Keras divides the weighted loss by the number of all rows.
     weights = np.zeros(len(targets), np.float32)
     weights[rows] = len(targets) / len(rows)
-    return tf.data.Dataset.from_tensors((SplitInputs(features, edges), targets, weights))
+    batch = tf.data.Dataset.from_tensors((SplitInputs(features, edges), targets, weights))
+    # There is nothing to tune, and closing an iterator waits for the tuner, up to an epoch's time.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return batch.with_options(options)
 
 
 @functools.cache

@@ -54,6 +54,17 @@ class Adjacency(NamedTuple):
         """The plain tensors again, in the order that needs no sorting."""
         return tf.reverse(self.matrix.indices, [1]), self.matrix.values
 
+    def compressed(self) -> tuple[tf.Tensor, tf.Tensor]:
+        """Where each target's edges start, and each edge's source; unsigned, for Numba."""
+
+        def compress() -> tuple[tf.Tensor, tf.Tensor]:
+            starts = tf.searchsorted(
+                self.targets, tf.range(self.matrix.shape[0] + 1), out_type=tf.int64
+            )
+            return starts, tf.cast(self.sources, tf.uint32)
+
+        return once(self.matrix.indices, "compressed", compress)
+
     def with_loops(self) -> CSR:
         """Ã: a self-loop of weight 1 on each node that has none."""
 
@@ -88,13 +99,15 @@ def _layout(edges: tf.Tensor, nodes: int | tf.Tensor) -> tuple[tf.Tensor, tf.Ten
     sources, targets = edges[:, 0], edges[:, 1]
     keys = targets * size + sources
     loops = tf.reduce_sum(tf.cast(tf.equal(sources, targets), tf.int32))
-    ready = tf.reduce_all(keys[1:] > keys[:-1]) & tf.equal(loops, tf.cast(size, tf.int32))
+    in_range = (tf.reduce_min(edges) >= 0) & (tf.reduce_max(edges) < size)
+    ready = (
+        in_range & tf.reduce_all(keys[1:] > keys[:-1]) & tf.equal(loops, tf.cast(size, tf.int32))
+    )
 
     def keep() -> tuple[tf.Tensor, tf.Tensor]:
         return tf.reverse(edges, [1]), tf.range(tf.size(keys))
 
     def sort() -> tuple[tf.Tensor, tf.Tensor]:
-        in_range = tf.reduce_all((edges >= 0) & (edges < size))
         check = tf.debugging.Assert(in_range, ["edges must hold row numbers below", size])
         with tf.control_dependencies([check]):
             distinct, slots = tf.unique(tf.concat([keys, tf.range(size) * (size + 1)], 0))

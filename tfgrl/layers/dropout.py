@@ -1,4 +1,4 @@
-"""Dropout that is quick and keeps sparse features sparse."""
+"""Dropout that is quick, stores no mask and keeps sparse features sparse."""
 
 from typing import Any
 
@@ -14,11 +14,10 @@ from tfgrl.linalg import Matrix, with_values
 class Dropout(keras.layers.Layer):
     """As `keras.layers.Dropout`, for dense or sparse input.
 
-    It draws one random byte per entry, so the rate is rounded to a multiple of 1/256 (1/65536
-    below 0.05 and above 0.95). The scale follows the rounded rate, which keeps the mean exact.
+    Whether an entry is dropped follows from a hash of its position and a fresh key. That takes
+    one pass over memory, and the gradient repeats it instead of keeping a mask.
 
-    >>> x = tf.sparse.eye(4)
-    >>> Dropout(0.5)(x, training=True).shape
+    >>> Dropout(0.5)(tf.sparse.eye(4), training=True).shape
     TensorShape([4, 4])
     """
 
@@ -35,22 +34,36 @@ class Dropout(keras.layers.Layer):
         if not training or not self.rate:
             return inputs
         if isinstance(inputs, tf.SparseTensor):
-            return with_values(inputs, inputs.values * self.draw_mask(inputs.values))
-        return inputs * self.draw_mask(inputs)
+            return with_values(inputs, self.drop(inputs.values))
+        return self.drop(inputs)
 
-    def draw_mask(self, like: tf.Tensor) -> tf.Tensor:
-        """The factor for each entry: 0 if it is dropped."""
-        unit = tf.uint8 if 0.05 <= self.rate <= 0.95 else tf.uint16
-        levels, size = unit.max + 1, tf.size(like, tf.int64)
-        cut = min(round(self.rate * levels), unit.max)
-        words = tf.random.stateless_uniform(
-            [size * unit.size // 4 + 1], self.seed_generator.next(), None, None, tf.int32
-        )
-        draws = tf.reshape(tf.reshape(tf.bitcast(words, unit), [-1])[:size], tf.shape(like))
-        return tf.cast(draws >= cut, like.dtype) * (levels / (levels - cut))
+    def drop(self, x: tf.Tensor) -> tf.Tensor:
+        key = tf.random.stateless_uniform([2], self.seed_generator.next(), None, None, tf.uint32)
+        # XLA compiles once per shape, which pays only where the shape stays the same.
+        steady = tf.is_symbolic_tensor(x) and x.shape.is_fully_defined()
+
+        def apply(values: tf.Tensor) -> tf.Tensor:
+            function = _compiled_drop if steady else _drop
+            return function(tf.convert_to_tensor(values), key, tf.constant(self.rate, tf.float64))
+
+        return tf.ensure_shape(tf.custom_gradient(lambda x: (apply(x), apply))(x), x.shape)
 
     def compute_output_spec(self, inputs: keras.KerasTensor, training: bool = False) -> Any:
         return keras.KerasTensor(inputs.shape, self.compute_dtype, sparse=inputs.sparse)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "rate": self.rate, "seed": self.seed}
+
+
+def _drop(x: tf.Tensor, key: tf.Tensor, rate: tf.Tensor) -> tf.Tensor:
+    xor, shift = tf.bitwise.bitwise_xor, tf.bitwise.right_shift
+    bits = tf.cast(tf.range(tf.size(x, tf.int64)), tf.uint32) + key[0]
+    # The multipliers of MurmurHash3's finaliser, for three rounds.
+    bits = xor(bits * 0x85EBCA6B, key[1])
+    bits = xor(bits, shift(bits, 16)) * 0x85EBCA6B
+    bits = xor(bits, shift(bits, 13)) * 0xC2B2AE35
+    kept = tf.reshape(bits >= tf.cast(rate * 2**32, tf.uint32), tf.shape(x))
+    return tf.where(kept, x * tf.cast(1 / (1 - rate), x.dtype), tf.zeros([], x.dtype))
+
+
+_compiled_drop = tf.function(_drop, jit_compile=True, autograph=False)

@@ -6,10 +6,11 @@ import tensorflow as tf
 
 from tfgrl import checks
 from tfgrl.layers.adjacency import Adjacency
-from tfgrl.layers.attention import attend
+from tfgrl.layers.attention import attend, attend_fused
 from tfgrl.layers.dropout import Dropout
 from tfgrl.layers.graph_layer import KernelLayer, register
 from tfgrl.linalg import Matrix, matmul
+from tfgrl.linalg.reuse import is_fixed
 
 
 @register
@@ -51,12 +52,19 @@ class GATConv(KernelLayer):
 
     def convolve(self, x: Matrix, adjacency: Adjacency, training: bool) -> tf.Tensor:
         projected = matmul(x, self.kernel)
-        z = attend(
+        mask = None
+        if training and self.dropout.rate:
+            mask = self.dropout.drop(tf.ones((tf.size(adjacency.targets), self.heads), x.dtype))
+        # Only a graph that trains, or runs inside the training loop, is sure not to be exported.
+        fuse = (
+            training or is_fixed(adjacency.matrix.values)
+        ) and not tf.config.get_visible_devices("GPU")
+        z = (attend_fused if fuse else attend)(
             adjacency,
             tf.reshape(projected, [-1, self.heads, self.units]),
             self._scores(projected, self.target_attention),
             self._scores(projected, self.source_attention),
-            self.dropout.draw_mask if training and self.dropout.rate else None,
+            mask,
         )
         z = tf.reshape(z, [-1, self.heads * self.units]) if self.concat else tf.reduce_mean(z, 1)
         return self.activate(z, self.bias)

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from tfgrl.layers.adjacency import Adjacency
 from tfgrl.linalg import Matrix
+from tfgrl.linalg.matrices import is_large
 
 register = keras.saving.register_keras_serializable("tfgrl")
 
@@ -116,7 +117,9 @@ class KernelLayer(GraphLayer):
         )
 
     def activate(self, z: Matrix, bias: keras.Variable | None) -> tf.Tensor:
-        return self.activation(z if bias is None else tf.nn.bias_add(z, bias))
+        z = z if bias is None else tf.nn.bias_add(z, bias)
+        lean = self.activation is keras.activations.relu and is_large(z)
+        return _lean_relu(z) if lean else self.activation(z)
 
     def get_config(self) -> dict[str, Any]:
         return {
@@ -128,3 +131,13 @@ class KernelLayer(GraphLayer):
             "kernel_regularizer": keras.regularizers.serialize(self.kernel_regularizer),
             "bias_regularizer": keras.regularizers.serialize(self.bias_regularizer),
         }
+
+
+@tf.custom_gradient
+def _lean_relu(z: tf.Tensor) -> tuple[tf.Tensor, Any]:
+    """ReLU whose gradient keeps a byte per entry, and not the output."""
+    output = tf.nn.relu(z)
+    active = output > 0
+    with tf.control_dependencies([active]):
+        output = tf.identity(output)
+    return output, lambda upstream: tf.where(active, upstream, tf.zeros([], z.dtype))

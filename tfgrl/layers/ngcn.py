@@ -68,7 +68,8 @@ class NGCN(GraphLayer):
         self.powers = checks.powers(powers)
         self.replicas = checks.count("replicas", replicas)
         self.head = checks.choice("head", head, ("fc", "attention", None))
-        self.dropout, self.head_dropout = Dropout(dropout), Dropout(head_dropout)
+        self.dropout = Dropout(dropout, dtype=self.dtype_policy)
+        self.head_dropout = Dropout(head_dropout, dtype=self.dtype_policy)
         self.head_regularizer = keras.regularizers.get(head_regularizer)
         self.return_towers = return_towers
         reach = [getattr(template, "hops", None) for template in self.templates]

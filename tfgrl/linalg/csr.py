@@ -1,13 +1,11 @@
 """The one sparse product."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import tensorflow as tf
 
 from tfgrl.linalg.reuse import once
-
-Matrix: TypeAlias = tf.Tensor | tf.SparseTensor
 
 
 class CSR(NamedTuple):
@@ -41,37 +39,28 @@ class CSR(NamedTuple):
         return once(matrix, "ordered", ordered)
 
     def __matmul__(self, dense: tf.Tensor) -> tf.Tensor:
-        def dense_gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
-            return [self.multiply(upstream, transpose=True)]
+        def for_dense(upstream: tf.Tensor) -> tf.Tensor:
+            return _multiply(
+                self._transposed_handle(), tf.convert_to_tensor(upstream), dense.shape[1]
+            )
 
-        def values_gradient(upstream: tf.Tensor) -> tf.Tensor:
-            return self.entries_of(upstream, dense)
+        def for_values(upstream: tf.Tensor) -> tf.Tensor:
+            rows, columns = tf.unstack(self.indices, axis=1)
+            return tf.reduce_sum(tf.gather(upstream, rows) * tf.gather(dense, columns), axis=1)
 
-        return with_gradients(
-            lambda: self.multiply(dense), [dense], dense_gradient, self.values, values_gradient
+        def product(gradient: Callable[[tf.Tensor], Any], *inputs: tf.Tensor) -> tf.Tensor:
+            return tf.custom_gradient(
+                lambda *_: (_multiply(self._handle(), dense, dense.shape[1]), gradient)
+            )(*inputs)
+
+        if not tf.executing_eagerly():
+            return product(lambda g: (for_values(g), for_dense(g)), self.values, dense)
+        # The values' gradient is costly and nothing prunes eager code, but a tape skips a term
+        # whose inputs it does not watch.
+        result = product(for_dense, dense)
+        return result + tf.custom_gradient(lambda _: (tf.zeros_like(result), for_values))(
+            self.values
         )
-
-    def multiply(self, dense: tf.Tensor, transpose: bool = False) -> tf.Tensor:
-        """The bare product, for code that supplies its own gradient."""
-        # The kernel's own `transpose_a` is slower, and sums in an order that varies between runs.
-        handle = self._transposed_handle() if transpose else self._handle()
-        product = tf.raw_ops.SparseMatrixMatMul(a=handle, b=dense)
-        product.set_shape([None, dense.shape[1]])
-        return product
-
-    def entries_of(self, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
-        """The entries of `left @ right.T` at this matrix's indices."""
-        rows, columns = tf.unstack(self.indices, axis=1)
-        return tf.reduce_sum(tf.gather(left, rows) * tf.gather(right, columns), axis=-1)
-
-    def column_order(self) -> tf.Tensor:
-        """The permutation that sorts the entries by column, in linear time."""
-        positions = tf.cast(tf.range(tf.shape(self.indices)[0]), tf.float64)
-        transposed = self._replace(values=positions)._transposed_handle()
-        parts = tf.raw_ops.CSRSparseMatrixComponents(
-            csr_sparse_matrix=transposed, index=0, type=tf.float64
-        )
-        return tf.cast(parts.values, tf.int32)
 
     # A gradient function that captured a handle could not be exported, so it makes its own.
     def _handle(self) -> tf.Tensor:
@@ -83,6 +72,7 @@ class CSR(NamedTuple):
             ),
         )
 
+    # The kernel's own `transpose_a` is slower, and may sum in another order in each run.
     def _transposed_handle(self) -> tf.Tensor:
         return once(
             self,
@@ -91,49 +81,14 @@ class CSR(NamedTuple):
         )
 
 
-def with_gradients(
-    compute: Callable[[], tf.Tensor],
-    inputs: list[tf.Tensor],
-    input_gradients: Callable[[tf.Tensor], list[tf.Tensor]],
-    edge_values: tf.Tensor,
-    edge_gradient: Callable[[tf.Tensor], tf.Tensor],
-) -> tf.Tensor:
-    """`compute()` with the given gradients. The costly one, per edge, runs only if it is needed."""
-    if not tf.executing_eagerly():
-
-        def both(upstream: tf.Tensor) -> list[tf.Tensor]:
-            upstream = tf.convert_to_tensor(upstream)
-            return [edge_gradient(upstream), *input_gradients(upstream)]
-
-        return tf.custom_gradient(lambda *_: (compute(), both))(edge_values, *inputs)
-    # Nothing prunes eager code, but a tape skips a term whose inputs it does not watch.
-    result = tf.custom_gradient(lambda *_: (compute(), input_gradients))(*inputs)
-    zero = tf.custom_gradient(lambda _: (tf.zeros_like(result), edge_gradient))(edge_values)
-    return result + zero
-
-
-def matmul(matrix: Matrix, dense: tf.Tensor) -> tf.Tensor:
-    """`matrix @ dense` for a dense or sparse matrix."""
-    dense = tf.convert_to_tensor(dense)
-    if not isinstance(matrix, tf.SparseTensor):
-        return tf.matmul(matrix, dense)
-    product = CSR.from_sparse(matrix) @ dense
-    product.set_shape([matrix.shape[0], None])
+def _multiply(handle: tf.Tensor, dense: tf.Tensor, width: int | None) -> tf.Tensor:
+    # The kernel takes columns eight at a time, and each leftover one costs it as much as eight.
+    padding = -width % 8 if width and 2 < width < 48 and width % 8 > 2 else 0
+    padded = tf.pad(dense, [[0, 0], [0, padding]]) if padding else dense
+    product = tf.raw_ops.SparseMatrixMatMul(a=handle, b=padded)
+    product = product[:, :width] if padding else product
+    product.set_shape([None, width])
     return product
-
-
-def with_values(matrix: tf.SparseTensor, values: tf.Tensor) -> tf.SparseTensor:
-    """As `matrix.with_values`, which forgets the static shape."""
-    result = matrix.with_values(values)
-    result.set_shape(matrix.shape)
-    return result
-
-
-def to_dense(matrix: Matrix) -> tf.Tensor:
-    if not isinstance(matrix, tf.SparseTensor):
-        return matrix
-    dense = tf.scatter_nd(matrix.indices, matrix.values, matrix.dense_shape)
-    return tf.ensure_shape(dense, matrix.shape)
 
 
 def power_blocks(

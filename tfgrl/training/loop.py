@@ -85,12 +85,12 @@ def train(
     """Trains `model`, leaves it at its best epoch, and tells `progress` the epochs done so far."""
     kept = [tf.Variable(weight.value) for weight in model.weights]
     advance = _epochs_function(model, objective, training, kept)
+    # Passed one by one, the parts of a sparse tensor keep their static shapes.
+    tensors = tf.nest.flatten(objective.data, expand_composites=True)
     state, curves, stride = tf.nest.map_structure(tf.constant, _State()), [], 4
     while int(state.epoch) < min(training.epochs, int(state.last_record) + training.patience + 1):
         start = time.perf_counter()
-        state, curve = advance(
-            objective.data, state, tf.minimum(state.epoch + stride, training.epochs)
-        )
+        state, curve = advance(tensors, state, tf.minimum(state.epoch + stride, training.epochs))
         curves.append(curve.numpy())
         progress(int(state.epoch))
         # Returning about once a second allows progress and Ctrl-C. It does not affect the result.
@@ -142,8 +142,10 @@ def _epochs_function(
         return state, tf.concat([curve, [[training_loss, loss, score]]], 0)
 
     @tf.function(autograph=False)
-    def advance(data: Any, state: _State, until: tf.Tensor) -> tuple[_State, tf.Tensor]:
-        fix(data)
+    def advance(
+        tensors: list[tf.Tensor], state: _State, until: tf.Tensor
+    ) -> tuple[_State, tf.Tensor]:
+        data = tf.nest.pack_sequence_as(objective.data, fix(tensors), expand_composites=True)
         return tf.while_loop(
             lambda state, _: (
                 state.epoch < tf.minimum(until, state.last_record + training.patience + 1)

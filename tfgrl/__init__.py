@@ -6,7 +6,7 @@ import os
 # cost more than most ops. It reads this when it first allocates.
 os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
 
-from tfgrl import data, layers, linalg, models, training
+from tfgrl import data, layers, linalg, models, runs, training
 from tfgrl.data import load_dataset, read_graph
 from tfgrl.errors import InputError
 from tfgrl.graph import Graph, Labels, draw_splits
@@ -22,5 +22,6 @@ __all__ = [
     "load_dataset",
     "models",
     "read_graph",
+    "runs",
     "training",
 ]

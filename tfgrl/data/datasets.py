@@ -30,12 +30,14 @@ class Dataset:
         read: Takes the paths of `files`, in order, and `split=` if there are several splits.
         files: The address of each file, by its path in the data folder.
         num_splits: How many splits were published; 0 if none.
+        metric: What its published figures measure.
     """
 
     summary: str
     read: Callable[..., Graph]
     files: Mapping[str, str] = field(default_factory=dict)
     num_splits: int = 1
+    metric: str = "accuracy"
 
 
 def _files(folder: str, address: str, *names: str) -> dict[str, str]:
@@ -47,13 +49,13 @@ def _planetoid(name: str, summary: str) -> Dataset:
     return Dataset(summary, formats.read_planetoid, _files(name, _PLANETOID, *names))
 
 
-def _heterophilous(name: str, summary: str) -> Dataset:
+def _heterophilous(name: str, summary: str, metric: str = "accuracy") -> Dataset:
     files = _files("heterophilous", _HETEROPHILOUS, f"{name}.npz")
-    return Dataset(summary, formats.read_heterophilous, files, num_splits=10)
+    return Dataset(summary, formats.read_heterophilous, files, num_splits=10, metric=metric)
 
 
 def _mat(path: str, url: str, summary: str) -> Dataset:
-    return Dataset(summary, formats.read_mat, {path: url}, num_splits=0)
+    return Dataset(summary, formats.read_mat, {path: url}, num_splits=0, metric="micro_f1")
 
 
 def _airports(place: str, summary: str) -> Dataset:
@@ -67,8 +69,8 @@ def _mixhop(homophily: float) -> Dataset:
     return Dataset(summary, formats.read_mixhop, _files("mixhop-synthetic", _MIXHOP, *names))
 
 
-def _ogb(name: str, summary: str) -> Dataset:
-    return Dataset(summary, formats.read_ogb, {f"ogbn_{name}": f"{_OGB}/{name}.zip"})
+def _ogb(name: str, summary: str, metric: str = "accuracy") -> Dataset:
+    return Dataset(summary, formats.read_ogb, {f"ogbn_{name}": f"{_OGB}/{name}.zip"}, metric=metric)
 
 
 DATASETS: Mapping[str, Dataset] = {
@@ -82,7 +84,9 @@ DATASETS: Mapping[str, Dataset] = {
     ),
     "texas": _heterophilous("texas", "heterophilous: 183 web pages, 5 classes"),
     "wisconsin": _heterophilous("wisconsin", "heterophilous: 251 web pages, 5 classes"),
-    "minesweeper": _heterophilous("minesweeper", "synthetic grid: 10,000 cells, 2 classes"),
+    "minesweeper": _heterophilous(
+        "minesweeper", "synthetic grid: 10,000 cells, 2 classes", "roc_auc"
+    ),
     "gnn-benchmark-cora": Dataset(
         "Cora with paper ids and class names, without a split: 2,708 papers, 7 classes",
         formats.read_gnn_benchmark,
@@ -110,7 +114,9 @@ DATASETS: Mapping[str, Dataset] = {
     **{f"mixhop-synthetic-h{homophily}": _mixhop(homophily) for homophily in (0.1, 0.5, 0.9)},
     "ogbn-arxiv": _ogb("arxiv", "citations: 169,343 papers, 40 classes"),
     "ogbn-products": _ogb("products", "co-purchases: 2,449,029 products, 47 classes"),
-    "ogbn-proteins": _ogb("proteins", "associations: 132,534 proteins, 112 labels, no features"),
+    "ogbn-proteins": _ogb(
+        "proteins", "associations: 132,534 proteins, 112 labels, no features", "roc_auc"
+    ),
 }
 
 

@@ -32,6 +32,7 @@ def merge_edges(
     if not directed:
         one_way = matrix.nnz
         matrix = _symmetrize(matrix)
+        _halve_mirrored_loops(matrix, sources[sources == targets], weights[sources == targets])
         counts["merged {:,} rows with their reverse"] = one_way - count_edges(matrix, directed)
     matrix.sort_indices()
     return matrix, tuple(note.format(count) for note, count in counts.items() if count)
@@ -40,6 +41,17 @@ def merge_edges(
 def count_edges(matrix: sp.csr_array, directed: bool) -> int:
     """The number of edges, an undirected one counted once."""
     return int(matrix.nnz if directed else (matrix.nnz + np.count_nonzero(matrix.diagonal())) // 2)
+
+
+def _halve_mirrored_loops(matrix: sp.csr_array, nodes: np.ndarray, weights: np.ndarray) -> None:
+    """A file that lists every edge both ways has each self-loop twice, with equal weights."""
+    twice = np.bincount(nodes)[nodes] == 2
+    nodes, weights = nodes[twice], weights[twice]
+    if len(nodes):
+        equal = np.isclose(2 * weights, matrix.diagonal()[nodes], MIRROR_TOLERANCE, 0) & (
+            weights > 0
+        )
+        matrix[nodes[equal], nodes[equal]] = weights[equal]
 
 
 def _symmetrize(matrix: sp.csr_array) -> sp.csr_array:

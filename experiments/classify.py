@@ -7,7 +7,6 @@ report and a SavedModel to a run folder, by default a new one under runs/.
 import itertools
 import time
 from pathlib import Path
-from typing import Any
 
 from tfgrl_experiments import command, flags
 from tfgrl_experiments.flags import FLAGS
@@ -19,6 +18,7 @@ def main() -> None:
     from tfgrl.data.giveaways import giveaways
     from tfgrl.data.tables import listing
     from tfgrl.models import fit_classifier
+    from tfgrl_experiments import summary
     from tfgrl_experiments.inputs import read_input
     from tfgrl_experiments.presets import configure
 
@@ -36,8 +36,7 @@ def main() -> None:
         graph = graph.with_nodes(splits=draw_splits(graph.labels, seed=FLAGS.seed))
         graph = graph.with_notes("drew the split")
     print(f"Read {graph.describe()}")
-    if source.columns:
-        print(f"Feature columns: {_names(source.columns)}")
+    summary.print_columns(source.columns)
     warnings = [
         f"Column {listing([name])} alone gives the label away: if it is not known before the "
         "label is, leave it out with --ignore."
@@ -55,10 +54,8 @@ def main() -> None:
             classifier = fit_classifier(
                 graph, **settings, metric=metric, seed=seed, progress=progress
             )
-        result = runs.Result.of(seed, graph, classifier, time.perf_counter() - start)
-        results.append(result)
-        scores = _scores(classifier.scorer.metric, result.validation, result.test)
-        print(f"Seed {seed}: {scores} ({result.fit_seconds:.1f} s)", flush=True)
+        results.append(runs.Result.of(seed, graph, classifier, time.perf_counter() - start))
+        summary.print_result(results[-1])
 
     with runs.whole_folder(out, FLAGS.overwrite) as folder:
         metrics = runs.write_run(
@@ -70,44 +67,13 @@ def main() -> None:
             warnings=warnings,
             started=started,
         )
-    _print_summary(metrics)
+    summary.print_metrics(metrics)
     print(f"Wrote {out}: predictions.csv, report.html, saved_model, model.keras")
 
 
 def _new_folder() -> Path:
     paths = (Path("runs", f"{Path(FLAGS.config).stem}-{number}") for number in itertools.count(1))
     return next(path for path in paths if not path.exists())
-
-
-def _names(columns: Any, most: int = 40) -> str:
-    names = ", ".join(column.name for column in columns[:most])
-    return names + (f" and {len(columns) - most:,} more (see run.json)" if columns[most:] else "")
-
-
-def _scores(metric: str, *scores: Any) -> str:
-    def show(score: Any) -> str:
-        return (
-            f"{score['mean']:.4f} ± {score['std']:.4f}"
-            if isinstance(score, dict)
-            else f"{score:.4f}"
-        )
-
-    splits = zip(("validation", "test"), scores, strict=True)
-    shown = [f"{split} {metric} {show(score)}" for split, score in splits if score is not None]
-    return ", ".join(shown) or "no validation or test nodes"
-
-
-def _print_summary(metrics: dict[str, Any]) -> None:
-    if metrics["runs"] > 1:
-        print(
-            f"Mean of {metrics['runs']}: {_scores(metrics['metric'], metrics['validation'], metrics['test'])}"
-        )
-    if metrics["metric"] != "accuracy" and len(metrics["per_class"]) <= 10:
-        for name, row in metrics["per_class"].items():
-            print(
-                f"  {name}: precision {row['precision']:.3f}, recall {row['recall']:.3f} "
-                f"({row['support']:.0f} {metrics['per_class_split']} nodes)"
-            )
 
 
 if __name__ == "__main__":

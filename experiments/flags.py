@@ -1,5 +1,7 @@
 """Every command's flags, defined once."""
 
+from typing import Any
+
 from absl import flags
 
 FLAGS = flags.FLAGS
@@ -48,6 +50,6 @@ OUTPUT = [
 ]
 
 
-def given(holders: list[flags.FlagHolder]) -> dict[str, object]:
+def given(holders: list[flags.FlagHolder]) -> dict[str, Any]:
     """The values of those flags that were set."""
     return {holder.name: holder.value for holder in holders if holder.value is not None}

@@ -2,6 +2,8 @@
 
 import json
 import sys
+import time
+from dataclasses import replace
 from typing import Any
 
 import keras
@@ -11,53 +13,76 @@ import tensorflow as tf
 
 import tfgrl
 from tfgrl import layers
-from tfgrl_experiments.bench.measure import report
+from tfgrl_experiments.bench.measure import print_result, report
+from tfgrl_experiments.presets import configure
+
+PRESET_EPOCHS = 200
 
 
 def make_layer(spec: dict[str, Any], units: int, last: bool) -> keras.Layer:
     activation = None if last else "relu"
     if spec["layer"] == "gat":
-        heads = 1 if last else spec["heads"]
-        return layers.GATConv(units, heads, activation=activation)
+        return layers.GATConv(units, 1 if last else spec["heads"], activation=activation)
     kind = {"gcn": layers.GCNConv, "sage": layers.SAGEConv, "mixhop": layers.MixHopConv}
     return kind[spec["layer"]](units, activation=activation)
 
 
-def time_fit(
-    batch: tf.data.Dataset, nodes: int, spec: dict[str, Any], features: int, classes: int
-) -> None:
-    """A step of `model.fit` on a plain Keras model."""
+def make_model(spec: dict[str, Any], features: int, classes: int) -> keras.Model:
     x, adjacency = keras.Input((features,), sparse=spec["sparse"]), layers.adjacency_input()
     h = x
     for units in spec["hidden"]:
         h = layers.Dropout(spec["dropout"])(make_layer(spec, units, False)([h, adjacency]))
     h = make_layer(spec, classes, True)([h, adjacency])
-    h = layers.MixHopOutput(classes)(h) if spec["layer"] == "mixhop" else h
-    model = keras.Model([x, adjacency], h)
-    steps = max(1, min(100, 500_000 // nodes))
+    return keras.Model(
+        [x, adjacency], layers.MixHopOutput(classes)(h) if spec["layer"] == "mixhop" else h
+    )
+
+
+def count_parameters(model: keras.Model) -> int:
+    return sum(int(np.prod(weight.shape)) for weight in model.trainable_weights)
+
+
+def time_fit(model: keras.Model, batch: tf.data.Dataset, steps: int) -> None:
+    """A step of `model.fit`, which normalises the graph anew each time."""
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile(keras.optimizers.Adam(0.01), loss, steps_per_execution=steps)
     batches = batch.repeat(steps)
-    report(
-        lambda: model.fit(batches, shuffle=False, verbose=0),
-        steps,
-        parameters=sum(int(np.prod(weight.shape)) for weight in model.trainable_weights),
+    report(lambda: model.fit(batches, shuffle=False, verbose=0), steps, count_parameters(model))
+
+
+def time_preset(graph: tfgrl.Graph, preset: str, dataset: str) -> None:
+    """An epoch of a preset, validation included, once the loop has been traced."""
+    settings = configure(preset, [], dataset, PRESET_EPOCHS)[0]
+    settings["training"] = replace(settings["training"], patience=PRESET_EPOCHS)
+    marks: list[tuple[int, float]] = []
+    classifier = tfgrl.models.fit_classifier(
+        graph, **settings, progress=lambda epochs: marks.append((epochs, time.perf_counter()))
+    )
+    epochs, seconds = np.subtract(marks[-1], marks[0])
+    print_result(seconds / epochs, count_parameters(classifier.model))
+
+
+def load_graph(path: str, sparse: bool) -> tfgrl.Graph:
+    data = np.load(path)
+    return tfgrl.Graph.from_rows(
+        *data["edges"],
+        ids=np.arange(len(data["labels"])),
+        features=sp.csr_array(data["features"]) if sparse else data["features"],
+        labels=data["labels"],
+        splits={"train": data["train"], "validation": data["validation"]},
     )
 
 
 def main(path: str, spec: dict[str, Any]) -> None:
-    data = np.load(path)
-    features, labels = data["features"], data["labels"]
-    graph = tfgrl.Graph.from_edges(
-        *data["edges"],
-        ids=np.arange(len(labels)),
-        features=sp.csr_array(features) if spec["sparse"] else features,
-        labels=labels,
-        splits={"train": data["train"], "validation": data["validation"]},
-    )
-    batch, width = graph.dataset("train", sparse=spec["sparse"]), features.shape[1]
-    del graph, features
-    time_fit(batch, len(labels), spec, width, labels.max() + 1)
+    graph = load_graph(path, spec["sparse"])
+    assert graph.features is not None and graph.labels is not None
+    if spec["evaluate"]:
+        return time_preset(graph, spec["layer"], spec["graph"])
+    model = make_model(spec, graph.features.shape[1], len(graph.labels.names))
+    batch = graph.dataset("train", sparse=spec["sparse"])
+    steps = max(1, min(100, 500_000 // graph.num_nodes))
+    del graph
+    time_fit(model, batch, steps)
 
 
 if __name__ == "__main__":

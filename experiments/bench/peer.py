@@ -21,7 +21,7 @@ def make_layer(spec: dict[str, Any], inputs: int, units: int, last: bool) -> tor
     if spec["layer"] == "sage":
         return nn.SAGEConv(inputs, units)
     if spec["layer"] == "mixhop":
-        return nn.MixHopConv(inputs, units, powers=[0, 1, 2], bias=False)
+        return nn.MixHopConv(inputs, units, powers=spec["powers"], bias=spec["evaluate"])
     heads = 1 if last else spec["heads"]
     return nn.GATConv(inputs, units, heads, dropout=spec["attention_dropout"], add_self_loops=False)
 
@@ -30,13 +30,13 @@ class Network(torch.nn.Module):
     def __init__(self, spec: dict[str, Any], features: int, classes: int) -> None:
         super().__init__()
         self.spec = spec
-        copies = {"mixhop": 3, "gat": spec.get("heads")}.get(spec["layer"], 1)
+        copies = {"mixhop": len(spec["powers"]), "gat": spec["heads"]}.get(spec["layer"], 1)
         widths = [features, *(units * copies for units in spec["hidden"])]
         self.hidden = torch.nn.ModuleList(
             make_layer(spec, a, b // copies, False) for a, b in pairwise(widths)
         )
         self.last = make_layer(spec, widths[-1], classes, True)
-        self.mix = torch.nn.Parameter(torch.zeros(3)) if spec["layer"] == "mixhop" else None
+        self.mix = torch.nn.Parameter(torch.zeros(copies)) if spec["layer"] == "mixhop" else None
 
     def forward(self, x: torch.Tensor, adjacency: torch.Tensor) -> torch.Tensor:
         if self.spec["input_dropout"]:
@@ -44,7 +44,7 @@ class Network(torch.nn.Module):
         for layer in self.hidden:
             x = F.dropout(layer(x, adjacency).relu(), self.spec["dropout"], self.training)
         x = self.last(x, adjacency)
-        return x if self.mix is None else self.mix.softmax(0) @ x.view(len(x), 3, -1)
+        return x if self.mix is None else self.mix.softmax(0) @ x.view(len(x), len(self.mix), -1)
 
 
 def cache_mixhop_normalization(adjacency: torch.Tensor) -> None:
@@ -69,7 +69,7 @@ def main(path: str, spec: dict[str, Any]) -> None:
         if spec["layer"] == "mixhop":
             cache_mixhop_normalization(adjacency)
     model = Network(spec, x.shape[1], int(labels.max()) + 1)
-    optimizer = torch.optim.Adam(model.parameters(), 0.01, fused=True)
+    optimizer = torch.optim.Adam(model.parameters(), 0.01, fused=not spec["evaluate"])
     validation = torch.tensor(data["validation"])
 
     def step() -> None:
@@ -82,7 +82,7 @@ def main(path: str, spec: dict[str, Any]) -> None:
             with torch.no_grad():
                 float((model(x, adjacency)[validation].argmax(1) == labels[validation]).sum())
 
-    report(step, parameters=sum(parameter.numel() for parameter in model.parameters()))
+    report(step, 1, sum(parameter.numel() for parameter in model.parameters()))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ def test_from_edges_agrees_with_a_dict(rows, directed):
     if not directed:
         for a, b in list(expected):
             there, back = listed[a, b], listed[b, a]
+            if a == b and len(loops := [row[2] for row in rows if row[:2] == (a, a)]) == 2:
+                there, back = loops
             expected[a, b] = expected[b, a] = there if there == back else there + back
     graph = Graph.from_edges(*zip(*rows, strict=True), directed=directed)
     assert weights_by_id(graph) == expected

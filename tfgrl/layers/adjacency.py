@@ -43,7 +43,7 @@ class Adjacency(NamedTuple):
         def shared(inputs: Any, name: str, compute: Any) -> Any:
             return once(inputs, (name, nodes), compute) if isinstance(nodes, int) else compute()
 
-        def merge() -> Self:
+        def merge() -> "Adjacency":
             indices, slots, shape = shared(edges, "layout", lambda: _layout(edges, nodes))
             values = tf.math.unsorted_segment_sum(weights, slots, tf.shape(indices)[0])
             return cls(CSR(indices, values, shape), indices[:, 0], indices[:, 1])

@@ -64,8 +64,7 @@ def _in_parts(loop: Any, bounds: np.ndarray, arguments: Callable[[int], tuple[An
     list(others)
 
 
-@numba.extending.intrinsic
-def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+def _prefetch_code(typing_context: Any, array: Any, index: Any) -> Any:
     """Starts loading `array[index]` into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -76,6 +75,9 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), arguments)
 
     return numba.void(array, index), generate
+
+
+_prefetch: Any = numba.extending.intrinsic(_prefetch_code)
 
 
 @functools.cache

@@ -49,7 +49,7 @@ class FeatureScaling(keras.layers.Layer):
         centred = filled > features.shape[0] / 2
         shift = np.where(centred, features.mean(axis=0), 0)
         spread = np.sqrt((features**2).sum(axis=0) / np.maximum(filled, 1))
-        columns = features[:, centred]
+        columns: Any = features[:, centred]
         spread[centred] = (columns.toarray() if sp.issparse(columns) else columns).std(axis=0)
         self.shift.assign(shift)
         self.scale.assign(1 / np.where(spread > 0, spread, 1))

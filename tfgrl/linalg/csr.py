@@ -1,7 +1,7 @@
 """The one sparse product."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
@@ -20,7 +20,7 @@ class CSR(NamedTuple):
     shape: tf.Tensor
 
     @classmethod
-    def from_sparse(cls, matrix: tf.SparseTensor) -> Self:
+    def from_sparse(cls, matrix: tf.SparseTensor) -> "CSR":
         def in_order() -> tf.Tensor:
             rows = matrix.indices[:, 0]
             return tf.reduce_all(rows[1:] >= rows[:-1])
@@ -32,9 +32,10 @@ class CSR(NamedTuple):
             order = tf.argsort(matrix.indices[:, 0], stable=True)
             return tf.gather(matrix.indices, order), tf.gather(matrix.values, order)
 
-        def ordered() -> Self:
+        def ordered() -> "CSR":
             check = once(matrix.indices, "rows in order", in_order)
-            return cls(*tf.cond(check, entries, sorted_entries), matrix.dense_shape)
+            indices, values = tf.cond(check, entries, sorted_entries)
+            return cls(indices, values, matrix.dense_shape)
 
         return once(matrix, "ordered", ordered)
 

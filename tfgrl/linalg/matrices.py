@@ -9,6 +9,7 @@ from tfgrl.linalg.csr import CSR
 Matrix: TypeAlias = tf.Tensor | tf.SparseTensor
 # From this many columns on, it pays to look for rows without a gradient.
 WIDE = 384
+LARGE = 2**23
 
 
 def matmul(matrix: Matrix, kernel: tf.Tensor) -> tf.Tensor:
@@ -33,7 +34,7 @@ def matmul(matrix: Matrix, kernel: tf.Tensor) -> tf.Tensor:
 
 def is_large(matrix: tf.Tensor) -> bool:
     """Whether a traced tensor is known to be large enough for its lifetime to matter."""
-    return tf.is_symbolic_tensor(matrix) and (matrix.shape.num_elements() or 0) > 2**23
+    return tf.is_symbolic_tensor(matrix) and (matrix.shape.num_elements() or 0) > LARGE
 
 
 def with_values(matrix: tf.SparseTensor, values: tf.Tensor) -> tf.SparseTensor:

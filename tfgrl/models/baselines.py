@@ -8,7 +8,7 @@ import numpy as np
 
 from tfgrl import checks
 from tfgrl.layers import Dense, Dropout, LabelPropagation, LaplacianRegularization
-from tfgrl.models.blueprint import Blueprint, l2_penalty
+from tfgrl.models.blueprint import Blueprint
 from tfgrl.training.nodes import target_scaling
 
 
@@ -16,17 +16,17 @@ def mlp(
     net: Blueprint,
     *,
     hidden: Sequence[int] = (64,),
-    input_dropout: float = 0.2,
+    input_dropout: float | None = None,
     dropout: float = 0.5,
-    l2: float = 2.5e-4,
+    l2: float | None = None,
     laplacian: float = 0.0,
 ) -> Any:
     """A perceptron on the features. `laplacian` penalises logits that differ along an edge."""
-    h = Dropout(input_dropout)(net.features)
+    h = net.dropped_features(input_dropout)
     for units in checks.sequence("hidden", hidden):
-        layer = Dense(checks.count("hidden", units), "relu", kernel_regularizer=l2_penalty(l2))
+        layer = Dense(checks.count("hidden", units), "relu", kernel_regularizer=net.l2_penalty(l2))
         h = Dropout(dropout)(layer(h))
-    logits = Dense(net.outputs, kernel_regularizer=l2_penalty(l2))(h)
+    logits = Dense(net.outputs, kernel_regularizer=net.l2_penalty(l2))(h)
     # At strength 0 too, since Keras wants every input to be used.
     return LaplacianRegularization(laplacian)([logits, net.adjacency])
 

@@ -7,7 +7,10 @@ from typing import Any
 import keras
 
 from tfgrl import checks
-from tfgrl.graph import Graph, Labels
+from tfgrl.graph import Features, Graph, Labels
+from tfgrl.layers import Dropout
+
+PRIOR = 0.07
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,30 @@ class Blueprint:
         """The number of logits per node."""
         return len(self.labels.names)
 
+    def dropped_features(self, rate: float | None) -> keras.KerasTensor:
+        """The features after dropout: by default 0.5 on word counts, and none on anything else.
+
+        Many words say the same thing, whereas each column of a table may be needed.
+        """
+        default = 0.5 if are_word_counts(self.graph.features) else 0
+        return Dropout(default if rate is None else rate)(self.features)
+
+    def l2_penalty(self, strength: float | None) -> keras.Regularizer | None:
+        """Adds `strength · ΣW²` to the loss; a paper's weight decay c is a strength of c/2.
+
+        The default is a fixed prior on the weights, so it fades as training labels increase.
+        """
+        if strength is None:
+            strength = PRIOR / len(self.graph.labelled("train"))
+        return keras.regularizers.L2(strength) if checks.number("l2", strength) else None
+
 
 Method = Callable[[Blueprint], Any]
 
 
-def l2_penalty(strength: float) -> keras.Regularizer | None:
-    """Adds `strength · ΣW²` to the loss; a paper's weight decay c is a strength of c/2."""
-    return keras.regularizers.L2(strength) if checks.number("l2", strength) else None
+def are_word_counts(features: Features | None) -> bool:
+    """Whether there are many columns of small non-negative numbers, all of them often zero."""
+    if features is None or features.shape[1] < 100 or features.min() < 0 or features.max() > 100:
+        return False
+    filled = (features != 0).sum(axis=0) / features.shape[0]
+    return bool(filled.mean() < 0.2 and filled.max() < 0.95)

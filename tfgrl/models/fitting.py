@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import keras
 import numpy as np
-import scipy.sparse as sp
 import tensorflow as tf
 
 from tfgrl import checks
@@ -13,7 +12,7 @@ from tfgrl.errors import InputError
 from tfgrl.graph import Graph, Labels
 from tfgrl.layers import FeatureScaling, adjacency_input
 from tfgrl.layers.feature_scaling import SCALINGS
-from tfgrl.models.blueprint import Blueprint, Method
+from tfgrl.models.blueprint import Blueprint, Method, are_word_counts
 from tfgrl.models.classifier import Classifier
 from tfgrl.models.mixhop import mixhop
 from tfgrl.training import Consistency, NodeObjective, Scorer, Training, train
@@ -105,15 +104,8 @@ def _scaling_layer(graph: Graph, scaling: str) -> FeatureScaling:
     features = graph.features
     if features is None:
         return FeatureScaling("none")
-    layer = FeatureScaling(_suitable_scaling(features) if scaling == "auto" else scaling)
+    if scaling == "auto":
+        scaling = "l2" if are_word_counts(features) else "standard"
+    layer = FeatureScaling(scaling)
     layer.adapt(features)
     return layer
-
-
-def _suitable_scaling(features: np.ndarray | sp.csr_array) -> str:
-    """`l2` for many columns of small non-negative counts or weights that are mostly zero."""
-    nodes, columns = features.shape
-    sparse = (features != 0).sum() < 0.2 * nodes * columns
-    filled = (features != 0).sum(axis=0).max() > 0.95 * nodes
-    counts = features.min() >= 0 and features.max() <= 100
-    return "l2" if columns >= 100 and sparse and counts and not filled else "standard"

@@ -10,7 +10,7 @@ import numpy as np
 from tfgrl import checks
 from tfgrl.errors import InputError
 from tfgrl.layers import Dropout, FeatureScaling, GraphNorm, GroupLasso, MixHopConv, MixHopOutput
-from tfgrl.models.blueprint import Blueprint, l2_penalty
+from tfgrl.models.blueprint import Blueprint
 
 Widths = int | Sequence[int]
 
@@ -21,9 +21,9 @@ def mixhop(
     hidden: Sequence[Widths] = (32,),
     output_widths: Widths | None = None,
     powers: Sequence[int] = (0, 1, 2),
-    input_dropout: float = 0.2,
+    input_dropout: float | None = None,
     dropout: float = 0.5,
-    l2: float = 2.5e-4,
+    l2: float | None = None,
     group_lasso: float = 0.0,
     normalize: bool = False,
     share_kernel: bool = False,
@@ -34,7 +34,7 @@ def mixhop(
         hidden: For each hidden layer, the width of every power or of each.
         output_widths: The same for the last layer, adding up to a multiple of the number of
             classes; by default that number for every power.
-        group_lasso: The penalty on each kernel column's norm. It replaces `l2`, which must be 0.
+        group_lasso: The penalty on each kernel column's norm. It replaces `l2`.
         normalize: Whether to follow the authors' code, which gives feature rows length 1 after
             dropout, uses batch normalisation and has no biases.
         share_kernel: Whether the first layer's powers share a kernel. The report then counts
@@ -42,7 +42,7 @@ def mixhop(
     """
     if l2 and group_lasso:
         raise InputError("`group_lasso` replaces `l2`: set one of them to 0")
-    regularizer = GroupLasso(group_lasso) if group_lasso else l2_penalty(l2)
+    regularizer = GroupLasso(group_lasso) if group_lasso else net.l2_penalty(l2)
     layer = partial(
         MixHopConv, powers=powers, use_bias=not normalize, kernel_regularizer=regularizer
     )
@@ -50,7 +50,7 @@ def mixhop(
         layer(widths, activation=None if normalize else "relu", share_kernel=share_kernel and not i)
         for i, widths in enumerate(checks.sequence("hidden", hidden, minimum=1))
     ]
-    h = Dropout(input_dropout)(net.features)
+    h = net.dropped_features(input_dropout)
     h = FeatureScaling("l2")(h) if normalize else h
     for hidden_layer in layers:
         h = hidden_layer([h, net.adjacency])
@@ -76,11 +76,11 @@ def learned_mixhop(
     wide: int = 200,
     hidden: int = 60,
     output_blocks: int = 3,
-    group_lasso: float = 2e-3,
+    group_lasso: float = 5e-4,
     powers: Sequence[int] = (0, 1, 2),
-    input_dropout: float = 0.2,
+    input_dropout: float | None = None,
     dropout: float = 0.5,
-    l2: float = 2.5e-4,
+    l2: float | None = None,
     normalize: bool = False,
 ) -> Any:
     """MixHop with a width per power that a wide network chose under a group lasso.
@@ -99,7 +99,7 @@ def learned_mixhop(
     if checks.count("hidden", hidden) > wide * len(checks.powers(powers)):
         raise InputError(f"`hidden` must not exceed `wide` times the powers, got {hidden}")
     wide_widths: dict[str, Any] = {"hidden": [wide], "output_widths": blocks * net.outputs}
-    model = net.pretrain(partial(method, **wide_widths, l2=0, group_lasso=group_lasso))
+    model = net.pretrain(partial(method, **wide_widths, group_lasso=group_lasso))
     first, last = (layer for layer in model.layers if isinstance(layer, MixHopConv))
     output_widths = _strongest(last, output_blocks * net.outputs)
     return method(net, hidden=[_strongest(first, hidden)], output_widths=output_widths, l2=l2)

@@ -8,8 +8,8 @@ import numpy as np
 
 from tfgrl import checks
 from tfgrl.errors import InputError
-from tfgrl.layers import NGCN, Dropout, GCNConv, SAGEConv
-from tfgrl.models.blueprint import Blueprint, l2_penalty
+from tfgrl.layers import NGCN, GCNConv, SAGEConv
+from tfgrl.models.blueprint import Blueprint
 
 TOWER_LAYERS = {
     "gcn": GCNConv,
@@ -27,9 +27,9 @@ def ngcn(
     replicas: int = 2,
     head: str = "fc",
     tower_losses: bool = False,
-    input_dropout: float = 0.2,
+    input_dropout: float | None = None,
     dropout: float = 0.5,
-    l2: float = 2.5e-4,
+    l2: float | None = None,
 ) -> Any:
     """Towers over powers of the adjacency matrix, joined by a head.
 
@@ -43,11 +43,11 @@ def ngcn(
     diffusion = tower == "diffusion"
     if diffusion and (head != "fc" or tower_losses):
         raise InputError("a `diffusion` tower has no logits: it needs head='fc', no `tower_losses`")
-    layers = [kind(units, activation="relu", kernel_regularizer=l2_penalty(l2))]
+    layers = [kind(units, activation="relu", kernel_regularizer=net.l2_penalty(l2))]
     if not diffusion:
         # Rows of length 1 would leave a single regression output only its sign.
         single = {"l2_normalize": False} if tower == "sage" and net.outputs == 1 else {}
-        layers.append(kind(net.outputs, kernel_regularizer=l2_penalty(l2), **single))
+        layers.append(kind(net.outputs, kernel_regularizer=net.l2_penalty(l2), **single))
     layer = NGCN(
         layers,
         net.outputs,
@@ -56,11 +56,11 @@ def ngcn(
         head=head,
         dropout=0 if diffusion else dropout,
         head_dropout=dropout if diffusion else 0,
-        head_regularizer=l2_penalty(l2) if head == "fc" else None,
+        head_regularizer=net.l2_penalty(l2) if head == "fc" else None,
         return_towers=tower_losses,
     )
     net.findings["Share of the head's weight"] = lambda: _power_shares(layer)
-    return layer([Dropout(input_dropout)(net.features), net.adjacency])
+    return layer([net.dropped_features(input_dropout), net.adjacency])
 
 
 def _power_shares(layer: NGCN) -> dict[str, float]:

@@ -128,7 +128,6 @@ def load_run(folder: str | Path) -> StoredRun:
 def _keys(graph: Graph, source: dict[str, Any]) -> np.ndarray:
     """The ids as text; under `--bipartite` a target's ends in a line break, which no id has."""
     ids = graph.ids.astype(np.dtypes.StringDType())
-    apart = source.get("options", {}).get("bipartite") and graph.is_target is not None
-    return (
-        np.where(graph.is_target, ids + "\n", ids).astype(object) if apart else ids.astype(object)
-    )
+    if source.get("options", {}).get("bipartite") and graph.is_target is not None:
+        ids = np.where(graph.is_target, ids + "\n", ids)
+    return ids.astype(object)

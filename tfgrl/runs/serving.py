@@ -64,7 +64,7 @@ def _by_id(module: tf.Module, key: str, graph: Graph, outputs: np.ndarray) -> di
     module.rows.insert(tf.constant(list(map(str, graph.ids[rows]))), np.arange(len(rows)))
 
     def serve(id: tf.Tensor) -> dict[str, tf.Tensor]:
-        found = module.rows.lookup(id)
+        found = tf.ensure_shape(module.rows.lookup(id), [None])
         tf.debugging.Assert(tf.reduce_all(found >= 0), ["unknown id:", id[found < 0]])
         return {key: tf.gather(module.outputs, found)}
 

@@ -125,7 +125,9 @@ def target_scaling(labels: Labels) -> tuple[np.ndarray, np.ndarray]:
     """The mean and spread of regression targets, which a network sees standardised."""
     values = labels.values.astype(np.float64)
     spread = values.std(axis=0)
-    return np.float32(values.mean(axis=0)), np.where(spread > 0, spread, 1).astype(np.float32)
+    return values.mean(axis=0).astype(np.float32), np.where(spread > 0, spread, 1).astype(
+        np.float32
+    )
 
 
 def output_layer(task: Task, shift: np.ndarray, scale: np.ndarray) -> keras.Layer:

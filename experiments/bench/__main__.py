@@ -83,16 +83,21 @@ def compare(title: str, path: Path, spec: dict[str, Any], sparse: bool, allocato
             for form, s in forms.items()
             for layout, csr in layouts.items()
         }
-    our_form, a = fastest({f: measure(ours, path, spec | {"sparse": s}) for f, s in forms.items()})
-    their_form, b = fastest(theirs)
-    if a["parameters"] != b["parameters"]:
-        raise RuntimeError(f"{title}: the two models differ: {a} and {b}")
-    print(
-        f"| {title} | {spec['graph']} | {1e3 * a['seconds']:.1f} ({our_form}) "
-        f"| {1e3 * b['seconds']:.1f} ({their_form}) | {b['seconds'] / a['seconds']:.2f} "
-        f"| {a['mib']:.0f} | {b['mib']:.0f} |",
-        flush=True,
-    )
+    their_form, other = fastest(theirs)
+    interfaces = {"": True} if spec["evaluate"] else {", `fit`": False, ", `train`": True}
+    for interface, loop in interfaces.items():
+        tried = {
+            f: measure(ours, path, spec | {"sparse": s, "loop": loop}) for f, s in forms.items()
+        }
+        our_form, own = fastest(tried)
+        if own["parameters"] != other["parameters"]:
+            raise RuntimeError(f"{title}: the two models differ: {own} and {other}")
+        print(
+            f"| {title}{interface} | {spec['graph']} | {1e3 * own['seconds']:.1f} ({our_form}) "
+            f"| {1e3 * other['seconds']:.1f} ({their_form}) "
+            f"| {other['seconds'] / own['seconds']:.2f} | {own['mib']:.0f} | {other['mib']:.0f} |",
+            flush=True,
+        )
 
 
 def main(argv: list[str]) -> None:

@@ -13,10 +13,25 @@ import tensorflow as tf
 
 import tfgrl
 from tfgrl import layers
+from tfgrl.training import Training, train
 from tfgrl_experiments.bench.measure import print_result, report
 from tfgrl_experiments.presets import configure
 
 PRESET_EPOCHS = 200
+
+
+class Clock:
+    """Times the training loop from its first return, which leaves out tracing."""
+
+    def __init__(self) -> None:
+        self.marks: list[tuple[int, float]] = []
+
+    def mark(self, epochs: int) -> None:
+        self.marks.append((epochs, time.perf_counter()))
+
+    def seconds_per_epoch(self) -> float:
+        epochs, seconds = np.subtract(self.marks[-1], self.marks[0])
+        return seconds / epochs
 
 
 def make_layer(spec: dict[str, Any], units: int, last: bool) -> keras.Layer:
@@ -50,16 +65,36 @@ def time_fit(model: keras.Model, batch: tf.data.Dataset, steps: int) -> None:
     report(lambda: model.fit(batches, shuffle=False, verbose=0), steps, count_parameters(model))
 
 
+class StepsOnly:
+    """An objective that skips validation."""
+
+    def __init__(self, model: keras.Model, batch: tf.data.Dataset) -> None:
+        inputs, labels, weights = batch.get_single_element()
+        rows = tf.where(weights > 0)[:, 0]
+        self.model, self.data = model, (inputs, rows, tf.gather(labels, rows))
+
+    def loss(self, data: Any) -> tf.Tensor:
+        inputs, rows, labels = data
+        logits = tf.gather(self.model(inputs, training=True), rows)
+        return tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits))
+
+    def validate(self, data: Any) -> tuple[tf.Tensor, tf.Tensor]:
+        return tf.constant(0.0), tf.constant(0.0)
+
+
+def time_loop(model: keras.Model, batch: tf.data.Dataset, steps: int) -> None:
+    """A step of `tfgrl.training.train`, which like PyG's `cached=True` prepares the graph once."""
+    clock = Clock()
+    train(model, StepsOnly(model, batch), Training(6 * steps, patience=6 * steps), clock.mark)
+    print_result(clock.seconds_per_epoch(), count_parameters(model))
+
+
 def time_preset(graph: tfgrl.Graph, preset: str, dataset: str) -> None:
-    """An epoch of a preset, validation included, once the loop has been traced."""
-    settings = configure(preset, [], dataset, PRESET_EPOCHS)[0]
+    """An epoch of a preset, validation included."""
+    settings, clock = configure(preset, [], dataset, PRESET_EPOCHS)[0], Clock()
     settings["training"] = replace(settings["training"], patience=PRESET_EPOCHS)
-    marks: list[tuple[int, float]] = []
-    classifier = tfgrl.models.fit_classifier(
-        graph, **settings, progress=lambda epochs: marks.append((epochs, time.perf_counter()))
-    )
-    epochs, seconds = np.subtract(marks[-1], marks[0])
-    print_result(seconds / epochs, count_parameters(classifier.model))
+    classifier = tfgrl.models.fit_classifier(graph, **settings, progress=clock.mark)
+    print_result(clock.seconds_per_epoch(), count_parameters(classifier.model))
 
 
 def load_graph(path: str, sparse: bool) -> tfgrl.Graph:
@@ -82,7 +117,7 @@ def main(path: str, spec: dict[str, Any]) -> None:
     batch = graph.dataset("train", sparse=spec["sparse"])
     steps = max(1, min(100, 500_000 // graph.num_nodes))
     del graph
-    time_fit(model, batch, steps)
+    (time_loop if spec.get("loop") else time_fit)(model, batch, steps)
 
 
 if __name__ == "__main__":

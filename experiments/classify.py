@@ -35,6 +35,16 @@ def main() -> None:
     if graph.labels and not graph.splits:
         graph = graph.with_nodes(splits=draw_splits(graph.labels, seed=FLAGS.seed))
         graph = graph.with_notes("drew the split")
+    if (
+        graph.directed
+        and graph.num_edges
+        and graph.labels
+        and not graph.matrix.sum(axis=0)[graph.labels.known].any()
+    ):
+        raise InputError(
+            "with --directed a node reads only from its sources, and no labelled node has any: "
+            "leave out --directed, or swap --source and --target"
+        )
     print(f"Read {graph.describe()}")
     summary.print_columns(source.columns)
     warnings = [

@@ -62,6 +62,8 @@ def _report_mistakes(main: Callable[[], None]) -> None:
         main()
     except InputError as error:
         _fail(error)
+    except BrokenPipeError:
+        sys.exit(1)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
     except (MemoryError, tf.errors.ResourceExhaustedError) as error:

@@ -23,6 +23,9 @@ EDGE_OPTIONS = [
     flags.DEFINE_bool("directed", None, "Keep a-b and b-a apart; a node reads from its sources."),
     flags.DEFINE_bool("bipartite", None, "Whether equal source and target ids are two nodes."),
 ]
+IGNORE = [
+    flags.DEFINE_string("ignore", None, "Columns that are not features, separated by commas."),
+]
 NODE_OPTIONS = [
     flags.DEFINE_string("label", None, "The label column, or several separated by commas."),
     flags.DEFINE_string(
@@ -31,7 +34,7 @@ NODE_OPTIONS = [
     flags.DEFINE_string(
         "split", None, "A column of train, validation and test; else one is drawn."
     ),
-    flags.DEFINE_string("ignore", None, "Columns that are not features, separated by commas."),
+    *IGNORE,
 ]
 TRAINING = [
     flags.DEFINE_string("config", "mixhop", "A preset's name or a gin file; see `tfgrl list`."),

@@ -42,7 +42,7 @@ def read_input(columns: Sequence[Column] | None = None, **defaults: Any) -> Inpu
         return _named(canonical_name(FLAGS.dataset or "homophily"))
     if stray := list(flags.given(flags.DATASET)):
         raise InputError(f"--{stray[0]} and --edges exclude each other")
-    options = defaults | options
+    options = {flag: value for flag, value in (defaults | options).items() if value != ""}
     graph, found = read_files(**files, **options, columns=columns)
     record = {
         "name": Path(FLAGS.edges).name,

@@ -11,6 +11,7 @@ from tfgrl_experiments.flags import FLAGS
 
 def main() -> None:
     from tfgrl import InputError, runs
+    from tfgrl_experiments import summary
     from tfgrl_experiments.inputs import read_input
 
     if not (FLAGS.run and FLAGS.out and (FLAGS.edges or FLAGS.dataset)):
@@ -21,15 +22,27 @@ def main() -> None:
     stored = run.source.get("options", {})
     options = {key: stored[key] for key in ("source", "target", "weight") if key in stored}
     options |= {"directed": run.source["directed"], "bipartite": stored.get("bipartite", False)}
-    # A run that had only a feature matrix reads no columns; one on a dataset has none to go by.
-    columns = () if run.classifier.tied else None if "dataset" in run.source else run.columns
+    if set(str(FLAGS.ignore).split(",")) & {column.name for column in run.columns}:
+        raise InputError("--ignore names a column that the model was trained with")
+    if run.classifier.tied and FLAGS.features:
+        raise InputError("--features does not apply: this run's model reads no features")
+    # A run on a named dataset has no columns to go by.
+    infer = "dataset" in run.source and not (run.classifier.tied or FLAGS.features)
     with runs.whole_file(Path(FLAGS.out), FLAGS.overwrite) as path:
-        graph = read_input(columns, **options).graph
+        source = read_input(
+            None if infer else () if run.classifier.tied else run.columns, **options
+        )
+        graph = source.graph
+        if graph.num_edges and graph.weighted != run.source["weighted"]:
+            graph = graph.with_notes(f"the training graph was {'un' * graph.weighted}weighted")
         print(f"Read {graph.describe()}")
-        runs.write_predictions(path, run.classifier, graph, run.predict(graph))
+        summary.print_columns(source.columns)
+        runs.write_predictions(path, run.classifier, graph, run.classifier.predict(graph))
     print(f"Wrote {FLAGS.out}")
 
 
 if __name__ == "__main__":
-    accepted = flags.RUN + flags.FILES + flags.EDGE_OPTIONS + flags.DATASET + flags.OUTPUT
+    accepted = (
+        flags.RUN + flags.FILES + flags.EDGE_OPTIONS + flags.IGNORE + flags.DATASET + flags.OUTPUT
+    )
     command.run(main, __doc__, accepted)

@@ -46,6 +46,8 @@ def configure(
     scope = re.sub(r"\W", "_", dataset) if dataset else None
     layers = _read(config, Path(), scope, ())
     layers += [(f"--gin={text}", _parse(f"--gin={text}", text, scope)) for text in bindings]
+    if idle := [where for where, settings in layers[len(layers) - len(bindings) :] if not settings]:
+        raise InputError(f"{idle[0]} sets nothing in this run")
     merged: Settings = {name: _defaults(name) for name in _CONFIGURABLE}
     for _, settings in layers:
         for name, values in settings.items():
@@ -59,12 +61,9 @@ def configure(
         if unused := [name for name in settings if name not in used]:
             raise InputError(f"{where} sets {unused[0]}, but the method is {method}")
     if epochs:
-        asked = [
-            s["Training"]["epochs"]
-            for _, s in layers[len(layers) - len(bindings) :]
-            if "epochs" in s.get("Training", {})
-        ]
-        merged["Training"]["epochs"] = min([epochs, *asked[-1:]])
+        if any(re.search(r"\bTraining\.epochs\b", text) for text in bindings):
+            raise InputError("--epochs and --gin both set Training.epochs: leave one out")
+        merged["Training"]["epochs"] = epochs
     arguments = {
         "method": partial(_CONFIGURABLE[method], **merged[method]),
         "scaling": merged["fit_classifier"]["scaling"],
@@ -109,5 +108,8 @@ def _parse(where: str, text: str, scope: str | None) -> Settings:
                 for name in _CONFIGURABLE
             }
     except (SyntaxError, ValueError, TypeError, TokenError) as error:
-        raise InputError(f"{where}: {str(error).splitlines()[0]}") from error
+        cause = re.sub(
+            r"^malformed node.*", "expected a value such as 0.5, True or 'text'", str(error)
+        )
+        raise InputError(f"{where}: {cause.splitlines()[0]}") from error
     return {name: values for name, values in found.items() if values}

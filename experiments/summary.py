@@ -21,7 +21,7 @@ def print_result(result: Result) -> None:
     metric, scores = result.classifier.scorer.metric, (result.validation, result.test)
     splits = zip(("validation", "test"), scores, strict=True)
     shown = [f"{split} {metric} {score:.4f}" for split, score in splits if score is not None]
-    text = ", ".join(shown) or "no validation or test nodes"
+    text = ", ".join(shown) or f"too few validation and test labels for {metric}"
     print(f"Seed {result.seed}: {text} ({result.fit_seconds:.1f} s)", flush=True)
 
 

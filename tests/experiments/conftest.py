@@ -40,7 +40,7 @@ def tables():
         {
             "id": ids,
             "Age (years)": np.where(rng.random(240) < 0.1, np.nan, graph.features[:, 0] + 5000),
-            "source": rng.choice(["web", "shop", ""], 240),
+            "Source": rng.choice(["web", "shop", ""], 240),
             "spend": graph.features[:, 1],
             "kind": np.array(["cat", "dog", "<script>"])[graph.labels.values],
             "part": np.tile(["train", "validation", "test", ""], 60),

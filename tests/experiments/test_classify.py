@@ -17,7 +17,7 @@ def test_from_files_to_predictions_and_a_served_model(
 ):
     nodes, edges = tables
     run = classify(nodes, edges, "--runs=2")
-    assert "Feature columns: Age (years), source, spend" in capsys.readouterr().out
+    assert "Feature columns: Age (years), Source, spend" in capsys.readouterr().out
     predictions, metrics = read_csv(run / "predictions.csv"), read_json(run / "metrics.json")
     assert list(predictions) == ["id", "label", "probability", "<script>", "cat", "dog"]
     assert predictions.id.tolist() == nodes.id.tolist()
@@ -39,7 +39,7 @@ def test_from_files_to_predictions_and_a_served_model(
     )
 
     # New files: other order, no labels, an unseen category where the cell was empty.
-    nodes.drop(columns=["kind", "part"]).replace({"source": {"": "post"}}).iloc[
+    nodes.drop(columns=["kind", "part"]).replace({"Source": {"": "post"}}).iloc[
         ::-1, [0, 3, 2, 1]
     ].to_csv(tmp_path / "new.csv", index=False)
     files = [f"--nodes={tmp_path / 'new.csv'}", f"--edges={tmp_path / 'edges.csv'}"]
@@ -56,7 +56,7 @@ def test_from_files_to_predictions_and_a_served_model(
 
 @pytest.mark.parametrize("directed", [False, True])
 def test_serving_merges_edges_as_the_reader_does(classify, tables, directed):
-    nodes, edges = tables[0].drop(columns="source"), tables[1]
+    nodes, edges = tables[0].drop(columns="Source"), tables[1]
     rng = np.random.default_rng(0)
     loops = pd.DataFrame(
         {"source": nodes.id[[0, 0, 1, 2, 2, 2]], "target": nodes.id[[0, 0, 1, 2, 2, 2]]}
@@ -176,6 +176,9 @@ def test_bipartite_ids_stay_apart(classify, tfgrl_main, tmp_path):
         (["classify", "--gin=mixhop.dropot=0.1"], "dropot"),
         (["classify", "--gin=mixhop.dropout="], "--gin=mixhop.dropout="),
         (["classify", "--gin=gcn.dropout=0.1"], "the method is mixhop"),
+        (["classify", "--gin=cora/mixhop.l2=1"], "sets nothing"),
+        (["classify", "--gin=mixhop.normalize=false"], "expected a value"),
+        (["classify", "--gin=Training.epochs=5", "--epochs=9"], "leave one out"),
         (["classify", "--gin=import this"], "cannot import"),
         (["classify", "--gin=mixhop.dropout=2"], "got 2"),
         (["classify", "--gin=mixhop.hidden=8"], "`hidden` must be a list"),

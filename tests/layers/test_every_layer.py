@@ -75,7 +75,7 @@ def random_graph(nodes, edges, seed=0, dtype="float32"):
     x = rng.normal(size=(nodes, FEATURES)).astype(dtype)
     x[-1] = 0
     pairs = rng.integers(0, nodes - 1, (edges, 2))
-    return x, (pairs, rng.uniform(0.5, 2, edges).astype(dtype))
+    return x, [pairs, rng.uniform(0.5, 2, edges).astype(dtype)]
 
 
 def tensors(structure):
@@ -206,7 +206,7 @@ import sys, numpy as np, tensorflow as tf
 x, pairs, weights = map(tf.constant, np.load("request.npz").values())
 for name in sys.argv[1:]:
     model = {load}
-    output = getattr(model, "serve", model)([x, (pairs, weights)])
+    output = getattr(model, "serve", model)([x, [pairs, weights]])
     np.testing.assert_allclose(output, np.load(name + ".npy"), 1e-3, 1e-4, err_msg=name)
 """
 

@@ -161,3 +161,11 @@ def test_laplacian_penalty_is_the_trace(graph):
 def test_bad_arguments_are_named(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_a_reloaded_model_exports_the_same_signature(graph, tmp_path):
+    model, inputs = mixhop_model(), [graph.feature_tensor(), graph.adjacency()]
+    model.save(tmp_path / "model.keras")
+    keras.models.load_model(tmp_path / "model.keras").export(tmp_path / "export", verbose=False)
+    served = tf.saved_model.load(tmp_path / "export")
+    np.testing.assert_allclose(served.serve(inputs), model(inputs), atol=1e-6)

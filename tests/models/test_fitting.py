@@ -9,6 +9,7 @@ import tfgrl
 from tfgrl import Graph, InputError, Labels, layers, models
 from tfgrl.data import homophily_graph
 from tfgrl.models import fit_classifier
+from tfgrl.models.blueprint import are_word_counts
 from tfgrl.training import Training
 
 
@@ -125,3 +126,35 @@ def test_a_class_that_only_test_nodes_have_counts_as_missed(graph):
 def test_what_cannot_be_trained_is_refused(graph, change, options, message):
     with pytest.raises(InputError, match=message):
         fit_classifier(graph.with_nodes(**change), **options)
+
+
+def test_a_tied_model_finds_its_nodes_by_id(graph):
+    graph = replace(graph, features=None)
+    classifier = fit_classifier(graph, models.gcn, training=Training(5))
+    reverse = Graph.from_scipy(graph.matrix[::-1][:, ::-1], ids=graph.ids[::-1])
+    np.testing.assert_allclose(classifier.predict(reverse)[::-1], classifier.predict(graph), 1e-5)
+
+
+def test_a_label_that_only_test_nodes_have_changes_no_prediction(graph):
+    indicators = np.eye(4)[graph.labels.values + 1]
+    results = []
+    for extra in (0, 1):
+        indicators[graph.splits["test"], 0] = extra
+        labelled = graph.with_nodes(labels=Labels.multilabel(indicators))
+        classifier = fit_classifier(labelled, models.sgc, training=Training(30))
+        outputs = classifier.predict(labelled)
+        results.append((outputs, classifier.score(labelled, "test", outputs)))
+    np.testing.assert_array_equal(results[0][0], results[1][0])
+    assert classifier.names == ("1", "2", "3") and results[1][1] < results[0][1] - 0.1
+
+
+def test_an_undefined_metric_is_no_score(graph):
+    rare = graph.with_nodes(labels=np.arange(300) == graph.splits["train"][0])
+    assert held_out_score(rare, models.sgc, 3) is None
+
+
+def test_tables_are_not_taken_for_word_counts():
+    rng = np.random.default_rng(0)
+    cities, orders = np.eye(120)[rng.integers(0, 120, 500)], rng.integers(-10, 99, (500, 1)).clip(0)
+    assert are_word_counts(rng.poisson(0.05, (500, 200)))
+    assert not are_word_counts(cities) and not are_word_counts(np.hstack([cities, orders]))

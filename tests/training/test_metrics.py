@@ -45,7 +45,8 @@ def test_regression_metrics(metric, oracle):
 @given(st.integers(0, 1), st.integers(0, 99))
 def test_the_threshold_gives_the_rare_class_its_best_f1(positive, seed):
     rng = np.random.default_rng(seed)
-    scores, rare = tied_scores(rng)[:, 0], rng.permutation(30) < 2
+    rare = rng.permutation(30) < 2
+    scores = np.float32(tied_scores(rng)[:, 0] + 0.7 * rare) / 4
     labels = np.where(rare, positive, 1 - positive)
     outputs = np.column_stack([1 - scores, scores] if positive else [scores, 1 - scores])
     scorer = Scorer.suiting(Labels.classes(labels))
@@ -58,3 +59,11 @@ def test_the_threshold_gives_the_rare_class_its_best_f1(positive, seed):
 @pytest.mark.parametrize("sizes", [(50, 50), (80, 20), (50, 50, 1)])
 def test_common_classes_are_scored_by_accuracy(sizes):
     assert Scorer.suiting(Labels.classes(np.repeat(range(len(sizes)), sizes))).metric == "accuracy"
+
+
+def test_a_stray_class_is_not_handed_the_nodes_of_others():
+    labels = np.array([0, 1] * 50 + [2])
+    outputs = np.float32([[0.9, 0.099, 0.001], [0.099, 0.9, 0.001]] * 50 + [[0.9, 0.099, 0.001]])
+    scorer = Scorer("classification", "average_precision", tuned=True)
+    chosen = np.argmax(scorer.decide(outputs, scorer.thresholds(labels, outputs)), axis=1)
+    assert chosen.tolist() == [0, 1] * 50 + [0]

@@ -176,6 +176,10 @@ class Graph:
         """The number of edges, an undirected one counted once."""
         return count_edges(self.matrix, self.directed)
 
+    @property
+    def weighted(self) -> bool:
+        return bool((self.matrix.data != 1).any())
+
     def rows(self, ids: Any) -> np.ndarray:
         """The row number of each id."""
         return _look_up(_index(self.ids), _index(ids))
@@ -189,7 +193,7 @@ class Graph:
         rows = self.splits.get(split, np.zeros(0, dtype=np.int64))
         return rows[self.labels.known[rows]]
 
-    def adjacency(self) -> tuple[tf.Tensor, tf.Tensor]:
+    def adjacency(self) -> list[tf.Tensor]:
         """The edges as every layer takes them: int64 `(source, target)` rows and raw weights."""
         return tensors.adjacency(self.matrix)
 
@@ -209,7 +213,7 @@ class Graph:
     def describe(self) -> str:
         """One line on what the graph holds, and on what was merged or filled in."""
         kind = "directed" if self.directed else "undirected"
-        kind += " weighted" if (self.matrix.data != 1).any() else ""
+        kind += " weighted" if self.weighted else ""
         kind += " bipartite" if self.is_target is not None else ""
         parts = [f"{self.num_nodes:,} nodes", f"{self.num_edges:,} {kind} edges"]
         parts.append(f"{'no' if self.features is None else f'{self.features.shape[1]:,}'} features")

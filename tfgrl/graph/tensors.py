@@ -20,7 +20,7 @@ def sparse_tensor(matrix: Any) -> tf.SparseTensor:
     return tf.SparseTensor(np.column_stack(entries.coords), entries.data, entries.shape)
 
 
-def adjacency(matrix: sp.csr_array) -> tuple[tf.Tensor, tf.Tensor]:
+def adjacency(matrix: sp.csr_array) -> list[tf.Tensor]:
     """Edges and weights in the order that layers need not sort.
 
     That is by target, then source, with a row for every node's self-loop (weight 0 if absent).
@@ -30,19 +30,19 @@ def adjacency(matrix: sp.csr_array) -> tuple[tf.Tensor, tf.Tensor]:
     entries = with_loops.tocoo()
     entries.data[entries.row == entries.col] = matrix.diagonal()
     edges = np.column_stack([entries.col, entries.row])
-    return tf.constant(edges, tf.int64), tf.constant(entries.data, tf.float32)
+    return [tf.constant(edges, tf.int64), tf.constant(entries.data, tf.float32)]
 
 
 class SplitInputs(NamedTuple):
     """The inputs of a batch in which only the nodes with a sample weight count."""
 
     features: tf.Tensor | tf.SparseTensor
-    adjacency: tuple[tf.Tensor, tf.Tensor]
+    adjacency: tuple[tf.Tensor, ...]
 
 
 def dataset(
     features: tf.Tensor | tf.SparseTensor,
-    edges: tuple[tf.Tensor, tf.Tensor],
+    edges: list[tf.Tensor],
     labels: Labels,
     rows: np.ndarray,
 ) -> tf.data.Dataset:
@@ -53,7 +53,7 @@ def dataset(
     # Keras divides the weighted loss by the number of all rows.
     weights = np.zeros(len(targets), np.float32)
     weights[rows] = len(targets) / len(rows)
-    batch = tf.data.Dataset.from_tensors((SplitInputs(features, edges), targets, weights))
+    batch = tf.data.Dataset.from_tensors((SplitInputs(features, tuple(edges)), targets, weights))
     # There is nothing to tune, and closing an iterator waits for the tuner, up to an epoch's time.
     options = tf.data.Options()
     options.autotune.enabled = False

@@ -18,15 +18,16 @@ NORMALIZATIONS = {
 }
 
 
-def adjacency_input(name: str | None = None) -> tuple[keras.KerasTensor, keras.KerasTensor]:
+def adjacency_input(name: str | None = None) -> list[keras.KerasTensor]:
     """Keras inputs for `graph.adjacency()`: int64 `(source, target)` rows, and their weights.
 
     Edges may come in any order, and repeated ones add up. An undirected edge needs both rows.
     """
-    return (
+    # A list, which is what a reloaded model has, so that it exports the same signature.
+    return [
         keras.Input((2,), dtype="int64", name=name and f"{name}_edges"),
         keras.Input((), name=name and f"{name}_weights"),
-    )
+    ]
 
 
 class Adjacency(NamedTuple):

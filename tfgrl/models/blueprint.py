@@ -27,7 +27,7 @@ class Blueprint:
     """
 
     features: keras.KerasTensor
-    adjacency: tuple[keras.KerasTensor, keras.KerasTensor]
+    adjacency: list[keras.KerasTensor]
     graph: Graph
     pretrain: Callable[["Method"], keras.Model]
     findings: dict[str, Callable[[], Mapping[str, float]]] = field(default_factory=dict)
@@ -64,8 +64,12 @@ Method = Callable[[Blueprint], Any]
 
 
 def are_word_counts(features: Features | None) -> bool:
-    """Whether there are many columns of small non-negative numbers, all of them often zero."""
-    if features is None or features.shape[1] < 100 or features.min() < 0 or features.max() > 100:
+    """Whether there are many non-negative, mostly zero columns that are not a table's."""
+    if features is None or features.shape[1] < 100 or features.min() < 0:
         return False
-    filled = (features != 0).sum(axis=0) / features.shape[0]
-    return bool(filled.mean() < 0.2 and filled.max() < 0.95)
+    words = (features != 0).sum(axis=1)
+    if words.mean() > 0.2 * features.shape[1]:
+        return False
+    # One-hot columns fill every row alike, and a table's numbers outweigh them.
+    energy = (features**2).sum(axis=0)
+    return bool(words.std() > 0.15 * words.mean() and energy.max() < 0.1 * energy.sum())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import compress
 
 import keras
 import numpy as np
@@ -13,7 +14,7 @@ from tfgrl.graph import Graph, Labels
 from tfgrl.layers import FeatureScaling, adjacency_input
 from tfgrl.layers.feature_scaling import SCALINGS
 from tfgrl.models.blueprint import Blueprint, Method, are_word_counts
-from tfgrl.models.classifier import Classifier
+from tfgrl.models.classifier import Classifier, node_keys
 from tfgrl.models.mixhop import mixhop
 from tfgrl.training import Consistency, NodeObjective, Scorer, Training, train
 from tfgrl.training.nodes import output_layer, reach, target_scaling, validation_rows
@@ -70,7 +71,7 @@ def fit_classifier(
             labels.names,
             scorer,
             np.full(len(labels.names), 0.5, np.float32),
-            graph.features is None or reach(network) is None,
+            node_keys(graph) if graph.features is None or reach(network) is None else None,
             history,
             {title: {k: float(v) for k, v in get().items()} for title, get in net.findings.items()},
         )
@@ -86,7 +87,11 @@ def fit_classifier(
 def _without_test_labels(graph: Graph) -> tuple[Graph, Labels]:
     """The graph as a method may see it: not even a class that only test nodes have is left."""
     if not len(graph.labelled("train")) or graph.labels is None:
-        raise InputError("no training node has a label")
+        raise InputError(
+            "no training node has a label"
+            if graph.splits
+            else "the graph has no splits: see tfgrl.draw_splits"
+        )
     rows = np.concatenate([graph.labelled("train"), graph.labelled("validation")])
     names, seen = graph.labels.names, graph.labels.values[rows]
     if graph.labels.task == "classification":
@@ -94,7 +99,14 @@ def _without_test_labels(graph: Graph) -> tuple[Graph, Labels]:
         names = tuple(names[number] for number in classes)
         if len(names) < 2:
             raise InputError(f"all training and validation nodes have the same label, {names[0]!r}")
-    values, known = np.zeros_like(graph.labels.values), np.zeros_like(graph.labels.known)
+    elif graph.labels.task == "multilabel":
+        names, seen = tuple(compress(names, seen.any(axis=0))), seen[:, seen.any(axis=0)]
+        if not names:
+            raise InputError("every label of the training and validation nodes is 0")
+    values, known = (
+        np.zeros((graph.num_nodes, *seen.shape[1:]), seen.dtype),
+        np.zeros(graph.num_nodes, bool),
+    )
     values[rows], known[rows] = seen, True
     labels = Labels(graph.labels.task, values, known, names)
     return replace(graph, labels=labels), labels

@@ -76,7 +76,7 @@ def learned_mixhop(
     wide: int = 200,
     hidden: int = 60,
     output_blocks: int = 3,
-    group_lasso: float = 5e-4,
+    group_lasso: float = 2e-3,
     powers: Sequence[int] = (0, 1, 2),
     input_dropout: float | None = None,
     dropout: float = 0.5,

@@ -11,12 +11,9 @@ from zipfile import BadZipFile
 
 import keras
 import numpy as np
-import pandas as pd
-import scipy.sparse as sp
 
 from tfgrl.data.columns import Column
 from tfgrl.errors import InputError
-from tfgrl.graph import Graph
 from tfgrl.models import Classifier
 from tfgrl.runs.folder import FORMAT_VERSION, read_record, write_json
 from tfgrl.runs.predictions import write_predictions
@@ -53,7 +50,12 @@ def write_run(
         "format_version": FORMAT_VERSION,
         "tfgrl": version("tfgrl"),
         "command": "classify",
-        "input": {**source, "summary": graph.describe(), "directed": graph.directed},
+        "input": {
+            **source,
+            "summary": graph.describe(),
+            "directed": graph.directed,
+            "weighted": graph.weighted,
+        },
         "columns": [asdict(column) for column in columns],
         "column_inputs": {c.name: name for c, name in zip(columns, names, strict=True)},
         "seeds": [result.seed for result in results],
@@ -67,7 +69,7 @@ def write_run(
         "warnings": list(warnings),
     }
     write_json(folder / "run.json", record)
-    write_json(folder / "ids.json", _keys(graph, source).tolist() if classifier.tied else None)
+    write_json(folder / "ids.json", classifier.nodes)
     (folder / "config.gin").write_text(config, encoding="utf-8")
     write_predictions(folder / "predictions.csv", classifier, graph, best.outputs)
     classifier.model.save(folder / "model.keras")
@@ -85,24 +87,6 @@ class StoredRun:
     classifier: Classifier
     columns: tuple[Column, ...]
     source: dict[str, Any]
-    ids: list[str] | None
-
-    def predict(self, graph: Graph) -> np.ndarray:
-        """The output for each node of `graph`. A tied model takes only nodes that it knows."""
-        if self.ids is None:
-            return self.classifier.predict(graph)
-        rows = pd.Index(self.ids).get_indexer(_keys(graph, self.source))
-        if (rows < 0).any():
-            raise InputError(
-                f"node {graph.ids[rows.argmin()]} was not in the training graph, and this model "
-                "scores only those: train on the new graph, or with features"
-            )
-        shape = len(self.ids), graph.num_nodes
-        place = sp.csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))), shape)
-        # A tied model either has a feature per node or reads none.
-        features = sp.eye_array(shape[0], self.classifier.model.inputs[0].shape[1], format="csr")
-        whole = Graph(place @ graph.matrix @ place.T, np.array(self.ids), graph.directed, features)
-        return self.classifier.predict(whole)[rows]
 
 
 def load_run(folder: str | Path) -> StoredRun:
@@ -115,19 +99,10 @@ def load_run(folder: str | Path) -> StoredRun:
             tuple(record["classes"]),
             Scorer(**record["scorer"]),
             np.array(record["thresholds"], np.float32),
-            record["tied"],
+            json.loads((folder / "ids.json").read_text(encoding="utf-8")),
             findings=record["findings"],
         )
         columns = tuple(Column(**column) for column in record["columns"])
-        ids = json.loads((folder / "ids.json").read_text(encoding="utf-8"))
-        return StoredRun(classifier, columns, record["input"], ids)
+        return StoredRun(classifier, columns, record["input"])
     except (OSError, ValueError, KeyError, TypeError, BadZipFile) as error:
         raise InputError(f"--run={folder} is damaged or incomplete: {error}") from error
-
-
-def _keys(graph: Graph, source: dict[str, Any]) -> np.ndarray:
-    """The ids as text; under `--bipartite` a target's ends in a line break, which no id has."""
-    ids = graph.ids.astype(np.dtypes.StringDType())
-    if source.get("options", {}).get("bipartite") and graph.is_target is not None:
-        ids = np.where(graph.is_target, ids + "\n", ids)
-    return ids.astype(object)

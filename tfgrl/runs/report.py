@@ -40,7 +40,9 @@ def _curves(result: Result) -> Iterator[tuple[str, str]]:
     history, scorer = result.classifier.history, result.classifier.scorer
     if history is None:
         return
-    split = "validation" if result.validation is not None else "training, without dropout"
+    split = (
+        "validation" if len(result.graph.labelled("validation")) else "training, without dropout"
+    )
     losses = {"training, with penalties": history.loss, split: history.validation_loss}
     yield "Loss", plots.render(plots.curves, losses, history.best_epoch)
     scores = {split: scorer.sign * history.validation_score}
@@ -58,7 +60,7 @@ def _errors(result: Result) -> Iterator[tuple[str, str]]:
         return
     if task == "classification":
         chosen, names = (
-            classifier.decide(outputs).argmax(axis=1),
+            classifier.top(outputs),
             classifier.all_names(result.graph),
         )
         yield "Confusion matrix", plots.render(plots.confusion, labels, chosen, names)
@@ -88,10 +90,6 @@ def _map(result: Result) -> tuple[str, str]:
     if result.classifier.scorer.task == "regression":
         colors, names = outputs[:, 0], ()
     else:
-        colors = (
-            result.classifier.decide(outputs).argmax(axis=1)
-            if result.classifier.scorer.task == "classification"
-            else outputs.argmax(axis=1)
-        )
+        colors = result.classifier.top(outputs)
     title = f"Map of the {source} (principal components), coloured by prediction"
     return title, plots.render(plots.embedding_map, vectors[rows], colors, names)

@@ -36,8 +36,7 @@ class Result:
 
     def shown(self) -> tuple[np.ndarray, np.ndarray]:
         """The labels and outputs of `shown_split`."""
-        rows = self.graph.labelled(self.shown_split)
-        return self.classifier.targets(self.graph, rows), self.outputs[rows]
+        return self.classifier.compare(self.graph, self.shown_split, self.outputs)
 
     def per_class(self) -> dict[str, dict[str, float]]:
         """Precision, recall, F1 and the number of nodes of each class on `shown_split`."""
@@ -45,11 +44,9 @@ class Result:
         if task == "regression":
             return {}
         labels, outputs = self.shown()
-        chosen, classes = self.classifier.decide(outputs), range(len(names))
-        if task == "classification":
-            chosen = chosen.argmax(axis=1)
-        elif len(names) == 1:
-            classes = range(1, 2)  # scikit-learn reads a single column as two classes.
+        chosen = (self.classifier.decide if task == "multilabel" else self.classifier.top)(outputs)
+        # scikit-learn reads a single column as two classes.
+        classes = range(len(names)) if len(names) > 1 else range(1, 2)
         table = precision_recall_fscore_support(labels, chosen, labels=classes, zero_division=0)
         keys = "precision", "recall", "f1", "support"
         rows = zip(*(column.tolist() for column in table), strict=True)

@@ -36,20 +36,21 @@ def export_classifier(
         signatures = _by_id(module, key, graph, classifier.predict(graph))
     else:
         signatures = _by_graph(module, key, classifier, graph, columns)
-    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    tf.saved_model.save(module, str(path), signatures, options)
+    tf.saved_model.save(module, str(path), signatures)
 
 
 def input_names(columns: Sequence[Column]) -> list[str]:
     """Each column's name in the `columns` signature: its own, as far as TensorFlow allows."""
-    names = dict.fromkeys(["source", "target", "weight", "features", "self"])
+    names, taken = [], {"source", "target", "weight", "features", "self"}
     for column in columns:
         name = re.sub(r"[^A-Za-z0-9_]", "_", column.name)
         name = name if name[:1].isalpha() else f"column_{name}"
-        while name in names or iskeyword(name):
+        # TensorFlow refuses names that differ only in letter case.
+        while name.lower() in taken or iskeyword(name):
             name += "_"
-        names[name] = None
-    return list(names)[len(names) - len(columns) :]
+        names.append(name)
+        taken.add(name.lower())
+    return names
 
 
 def _signature(function: Callable[..., Any], specs: dict[str, tf.TensorSpec]) -> Any:
@@ -65,8 +66,9 @@ def _by_id(module: tf.Module, key: str, graph: Graph, outputs: np.ndarray) -> di
 
     def serve(id: tf.Tensor) -> dict[str, tf.Tensor]:
         found = tf.ensure_shape(module.rows.lookup(id), [None])
-        tf.debugging.Assert(tf.reduce_all(found >= 0), ["unknown id:", id[found < 0]])
-        return {key: tf.gather(module.outputs, found)}
+        known = tf.debugging.Assert(tf.reduce_all(found >= 0), ["unknown id:", id[found < 0]])
+        with tf.control_dependencies([known]):
+            return {key: tf.gather(module.outputs, found)}
 
     return {"serving_default": _signature(serve, {"id": tf.TensorSpec([None], tf.string, "id")})}
 
@@ -115,7 +117,7 @@ def _by_graph(
         return serve(tf.concat([*parts, inputs["features"]] if extra else parts, 1), inputs)
 
     signatures["columns"] = _signature(from_columns, specs | _ENDS)
-    if (graph.matrix.data != 1).any():
+    if graph.weighted:
         signatures["weighted_columns"] = _signature(from_columns, specs | _ENDS | _WEIGHT)
     return signatures
 

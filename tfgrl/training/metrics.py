@@ -46,8 +46,8 @@ class Scorer:
         if task != "classification":
             return cls(task, metric or METRICS[task][0], tuned=task == "multilabel")
         sizes = np.bincount(labels.values[labels.known], minlength=len(labels.names))
-        # A stray class of one or two nodes cannot be validated, so it sets no metric.
-        rare = (sizes[(sizes > 2) | (len(sizes) == 2)] < RARE * sizes.mean()).any()
+        # A stray class of a few nodes cannot be validated, so it sets no metric.
+        rare = (sizes[(sizes >= 10) | (len(sizes) == 2)] < RARE * sizes.mean()).any()
         metric = metric or ("average_precision" if rare else "accuracy")
         tuned = metric in ("average_precision", "macro_f1") or (rare and metric == "roc_auc")
         return cls(
@@ -62,8 +62,9 @@ class Scorer:
     def thresholds(self, labels: Any, outputs: Any) -> tf.Tensor:
         """One threshold per column for `decide`, set for F1 on these nodes if `tuned`."""
         columns = outputs.shape[1]
+        plain = tf.fill([columns], 0.5)
         if not self.tuned:
-            return tf.fill([columns], 0.5)
+            return plain
         targets = self._indicators(labels, columns)
         if self.task == "multilabel" and self.metric != "macro_f1":
             shared = ranking.f1_thresholds(
@@ -71,10 +72,15 @@ class Scorer:
             )
             return tf.tile(shared, [columns])
         thresholds = ranking.f1_thresholds(targets, outputs)
-        if self.positive is None:
+        if self.task == "multilabel":
             return thresholds
-        own = thresholds[self.positive]
-        return tf.stack([1 - own, own] if self.positive else [own, 1 - own])
+        if self.positive is not None:
+            own = thresholds[self.positive]
+            thresholds = tf.stack([1 - own, own] if self.positive else [own, 1 - own])
+        # To catch one stray node, a threshold may hand its class many nodes of the others.
+        f1 = Scorer(self.task, "macro_f1")
+        gain = f1.score(labels, outputs, thresholds) - f1.score(labels, outputs, plain)
+        return tf.where(gain > 0, thresholds, plain)
 
     def decide(self, outputs: Any, thresholds: Any) -> tf.Tensor:
         """0/1 for each column: those at their threshold, or the one class furthest above it."""

@@ -103,6 +103,8 @@ class NodeObjective:
         logits = tf.gather(logits, rows)
         outputs = output_layer(self.scorer.task, self.shift, self.scale)(logits)
         score = self.scorer.score(labels, outputs, self.scorer.thresholds(labels, outputs))
+        # Where the metric is undefined, all epochs tie and the loss decides.
+        score = tf.where(tf.math.is_nan(score), tf.zeros_like(score), score)
         return self._fit(labels, logits), self.scorer.sign * tf.cast(score, tf.float32)
 
     def _fit(self, labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:

@@ -27,9 +27,9 @@ def _rank(targets: tf.Tensor, scores: tf.Tensor) -> _Ranked:
 
 
 def mean_ratio(numerators: tf.Tensor, denominators: tf.Tensor) -> tf.Tensor:
-    """The mean over the columns for which the ratio is defined."""
+    """The mean over the columns for which the ratio is defined; NaN if there is none."""
     total = tf.reduce_sum(tf.math.divide_no_nan(numerators, denominators))
-    return tf.math.divide_no_nan(total, tf.math.count_nonzero(denominators, dtype=total.dtype))
+    return total / tf.math.count_nonzero(denominators, dtype=total.dtype)
 
 
 def average_precision(targets: tf.Tensor, scores: tf.Tensor) -> tf.Tensor:

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -18,28 +19,14 @@ from tfgrl.errors import InputError
 from tfgrl.graph import Features, Graph
 
 
-def read_graph(
-    edges: str | Path,
-    nodes: str | Path | None = None,
-    *,
-    label: str | None = None,
-    task: str | None = None,
-    features: str | Path | None = None,
-    split: str | None = None,
-    ignore: str | Sequence[str] = (),
-    source: str | None = None,
-    target: str | None = None,
-    weight: str | None = None,
-    directed: bool = False,
-    bipartite: bool | None = None,
-    header: bool | None = None,
-    columns: Sequence[Column] | None = None,
-) -> Graph:
+def read_graph(edges: str | Path, nodes: str | Path | None = None, **options: Any) -> Graph:
     """Reads a graph from text, gzip or Parquet files. Its `notes` say what was filled or skipped.
 
     Args:
         edges: A file with a source, a target and an optional weight in each row.
         nodes: A file with an id in each row. Columns without another use are features.
+
+    Keyword Args:
         label: The node file's label column, or several separated by commas.
         task: `classification`, `multilabel` or `regression`; by default the labels decide.
         features: A .npy or sparse .npz matrix with a row for each row of the node file.
@@ -57,22 +44,7 @@ def read_graph(
     Raises:
         InputError: With the file, the line or flag, and the cause.
     """
-    return read_files(
-        edges,
-        nodes,
-        label=label,
-        task=task,
-        features=features,
-        split=split,
-        ignore=ignore,
-        source=source,
-        target=target,
-        weight=weight,
-        directed=directed,
-        bipartite=bipartite,
-        header=header,
-        columns=columns,
-    )[0]
+    return read_files(edges, nodes, **options)[0]
 
 
 def read_files(

@@ -37,10 +37,14 @@ class Dropout(keras.layers.Layer):
             return with_values(inputs, self.drop(inputs.values))
         return self.drop(inputs)
 
-    def drop(self, x: tf.Tensor) -> tf.Tensor:
+    def drop(self, x: tf.Tensor, sized_by: tf.Tensor | None = None) -> tf.Tensor:
+        """Drops entries of `x`, whose shape changes only with that of `sized_by`, if given."""
         key = tf.random.stateless_uniform([2], self.seed_generator.next(), None, None, tf.uint32)
         # XLA compiles once per shape, which pays only where the shape stays the same.
-        steady = tf.is_symbolic_tensor(x) and x.shape.is_fully_defined()
+        steady = (
+            tf.is_symbolic_tensor(x)
+            and (x if sized_by is None else sized_by).shape.is_fully_defined()
+        )
 
         def apply(values: tf.Tensor) -> tf.Tensor:
             function = _compiled_drop if steady else _drop

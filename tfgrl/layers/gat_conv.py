@@ -54,7 +54,9 @@ class GATConv(KernelLayer):
         projected = matmul(x, self.kernel)
         mask = None
         if training and self.dropout.rate:
-            mask = self.dropout.drop(tf.ones((tf.size(adjacency.targets), self.heads), x.dtype))
+            mask = self.dropout.drop(
+                tf.ones((tf.size(adjacency.targets), self.heads), x.dtype), projected
+            )
         # Only a graph that trains, or runs inside the training loop, is sure not to be exported.
         fuse = (
             training or is_fixed(adjacency.matrix.values)

@@ -84,7 +84,7 @@ class CSR(NamedTuple):
 
 def _multiply(handle: tf.Tensor, dense: tf.Tensor, width: int | None) -> tf.Tensor:
     # The kernel takes columns eight at a time, and each leftover one costs it as much as eight.
-    padding = -width % 8 if width and 2 < width < 48 and width % 8 > 2 else 0
+    padding = -width % 8 if width and width < 128 and width % 8 > 2 else 0
     padded = tf.pad(dense, [[0, 0], [0, padding]]) if padding else dense
     product = tf.raw_ops.SparseMatrixMatMul(a=handle, b=padded)
     product = product[:, :width] if padding else product

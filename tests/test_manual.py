@@ -50,3 +50,9 @@ def test_the_public_names_stay():
     }
     for owner, names in contract.items():
         assert set(names.split()) <= set(dir(owner))
+
+
+def test_operators(run_page):
+    names = run_page("docs/operators.md")
+    s, u, v, _ = names["result"]
+    np.testing.assert_allclose(names["walks"] @ v, u * s, atol=1e-3)

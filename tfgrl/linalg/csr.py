@@ -41,7 +41,7 @@ class CSR(NamedTuple):
 
     def __matmul__(self, dense: tf.Tensor) -> tf.Tensor:
         def for_dense(upstream: tf.Tensor) -> tf.Tensor:
-            return _multiply(
+            return multiply_handle(
                 self._transposed_handle(), tf.convert_to_tensor(upstream), dense.shape[1]
             )
 
@@ -51,7 +51,7 @@ class CSR(NamedTuple):
 
         def product(gradient: Callable[[tf.Tensor], Any], *inputs: tf.Tensor) -> tf.Tensor:
             return tf.custom_gradient(
-                lambda *_: (_multiply(self._handle(), dense, dense.shape[1]), gradient)
+                lambda *_: (multiply_handle(self.handle(), dense, dense.shape[1]), gradient)
             )(*inputs)
 
         if not tf.executing_eagerly():
@@ -64,7 +64,7 @@ class CSR(NamedTuple):
         )
 
     # A gradient function that captured a handle could not be exported, so it makes its own.
-    def _handle(self) -> tf.Tensor:
+    def handle(self) -> tf.Tensor:
         return once(
             self,
             "handle",
@@ -78,11 +78,13 @@ class CSR(NamedTuple):
         return once(
             self,
             "transposed handle",
-            lambda: tf.raw_ops.SparseMatrixTranspose(input=self._handle(), type=self.values.dtype),
+            lambda: tf.raw_ops.SparseMatrixTranspose(input=self.handle(), type=self.values.dtype),
         )
 
 
-def _multiply(handle: tf.Tensor, dense: tf.Tensor, width: int | None) -> tf.Tensor:
+def multiply_handle(handle: tf.Tensor, dense: tf.Tensor, width: int | None = None) -> tf.Tensor:
+    """The bare product, without a gradient. `width` is that of `dense`, if its shape lacks it."""
+    width = width or dense.shape[1]
     # The kernel takes columns eight at a time, and each leftover one costs it as much as eight.
     padding = -width % 8 if width and width < 128 and width % 8 > 2 else 0
     padded = tf.pad(dense, [[0, 0], [0, padding]]) if padding else dense

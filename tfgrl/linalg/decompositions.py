@@ -12,7 +12,11 @@ from tfgrl.linalg.lanczos import Decompose, Triplets, allowed_residuals, capacit
 from tfgrl.linalg.operator import Operator, as_operator
 
 BLOCK = 8
-_ORDERS = {"magnitude": lambda x: -np.abs(x), "largest": np.negative, "smallest": np.positive}
+_ORDERS: dict[str, Any] = {
+    "magnitude": lambda x: -np.abs(x),
+    "largest": np.negative,
+    "smallest": np.positive,
+}
 
 
 class NotConvergedError(ArithmeticError):

@@ -50,7 +50,7 @@ class Operator(tf.linalg.LinearOperator):
     def T(self) -> "Operator":
         """The transpose. It is always the same object, which lets its powers share products."""
         transposed = self.transpose()
-        vars(transposed).setdefault("T", self)
+        transposed.__dict__.setdefault("T", self)
         return transposed
 
     def _shape(self) -> tf.TensorShape:

@@ -52,6 +52,7 @@ class GATConv(KernelLayer):
 
     def convolve(self, x: Matrix, adjacency: Adjacency, training: bool) -> tf.Tensor:
         projected = matmul(x, self.kernel)
+        target_scores, source_scores = self._scores(projected)
         mask = None
         if training and self.dropout.rate:
             mask = self.dropout.drop(
@@ -64,17 +65,18 @@ class GATConv(KernelLayer):
         z = (attend_fused if fuse else attend)(
             adjacency,
             tf.reshape(projected, [-1, self.heads, self.units]),
-            self._scores(projected, self.target_attention),
-            self._scores(projected, self.source_attention),
+            target_scores,
+            source_scores,
             mask,
         )
         z = tf.reshape(z, [-1, self.heads * self.units]) if self.concat else tf.reduce_mean(z, 1)
         return self.activate(z, self.bias)
 
-    def _scores(self, projected: tf.Tensor, attention: tf.Tensor) -> tf.Tensor:
-        # A block-diagonal matrix scores all heads in one product.
-        blocks = attention[..., None] * tf.eye(self.heads, dtype=projected.dtype)[:, None]
-        return projected @ tf.reshape(blocks, [-1, self.heads])
+    def _scores(self, projected: tf.Tensor) -> list[tf.Tensor]:
+        # Two block-diagonal matrices score both ends, for all heads, in one product.
+        identity = tf.eye(self.heads, dtype=projected.dtype)[:, None]
+        blocks = [a[..., None] * identity for a in (self.target_attention, self.source_attention)]
+        return tf.split(projected @ tf.reshape(tf.concat(blocks, 2), [-1, 2 * self.heads]), 2, 1)
 
     def get_config(self) -> dict[str, Any]:
         return {

@@ -88,9 +88,14 @@ def train(
     # Passed one by one, the parts of a sparse tensor keep their static shapes.
     tensors = tf.nest.flatten(objective.data, expand_composites=True)
     state, curves, stride = tf.nest.map_structure(tf.constant, _State()), [], 4
+    executor = _repeatable_executor(advance.get_concrete_function(tensors, state, state.epoch))
+    if executor:  # The trace depends on the executor.
+        advance = _epochs_function(model, objective, training, kept)
     while int(state.epoch) < min(training.epochs, int(state.last_record) + training.patience + 1):
         start = time.perf_counter()
-        state, curve = advance(tensors, state, tf.minimum(state.epoch + stride, training.epochs))
+        until = tf.minimum(state.epoch + stride, training.epochs)
+        with tf.experimental.function_executor_type(executor):
+            state, curve = advance(tensors, state, until)
         curves.append(curve.numpy())
         progress(int(state.epoch))
         # Returning about once a second allows progress and Ctrl-C. It does not affect the result.
@@ -101,6 +106,16 @@ def train(
         weight.assign(value)
     loss, validation_loss, score = np.concatenate(curves).T
     return History(loss, validation_loss, score, int(state.kept_epoch))
+
+
+def _repeatable_executor(traced: Any) -> str | None:
+    """Runs ops one after another if the order in which they end could change a result.
+
+    TensorFlow starts a sum of several gradients from whichever buffer is free first.
+    """
+    bodies = (function.node_def for function in traced.graph.as_graph_def().library.function)
+    racy = any(node.op == "AddN" and node.attr["N"].i > 2 for body in bodies for node in body)
+    return "SINGLE_THREADED_EXECUTOR" if racy else None
 
 
 def _epochs_function(

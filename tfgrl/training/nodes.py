@@ -91,7 +91,7 @@ class NodeObjective:
             weight = self.consistency.weight * tf.minimum(self.epochs / self.consistency.ramp, 1)
             distance = 2 * tf.nn.l2_loss(tf.nn.softmax(logits) - self.targets) / logits.shape[0]
             terms.append(weight * distance)
-        return tf.add_n(terms)
+        return tf.reduce_sum(terms)
 
     def validate(self, data: list[Batch]) -> tuple[tf.Tensor, tf.Tensor]:
         inputs, rows, labels = data[1]

@@ -32,7 +32,7 @@ def write_ogb(folder, changes=()):
         if text is not None:
             path = folder / f"{name}.csv.gz"
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(gzip.compress(text.encode()))
+            path.write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 def refusal(*arguments):

@@ -37,7 +37,12 @@ def launch(tmp_path_factory):
     def start(cwd, *arguments, python=()):
         command = [sys.executable, "-S", *python, folder / "site/bin/tfgrl", *arguments]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(command, cwd=cwd, env=environment, text=True, **pipes)
+        # A background job ignores Ctrl-C, and its children inherit that.
+        previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return subprocess.Popen(command, cwd=cwd, env=environment, text=True, **pipes)
+        finally:
+            signal.signal(signal.SIGINT, previous)
 
     return start
 
